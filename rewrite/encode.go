@@ -1,0 +1,44 @@
+package rewrite
+
+import "github.com/go-json-experiment/json/jsontext"
+
+// AppendJSON appends v as compact JSON. An absent value is written as null.
+func (v *Value) AppendJSON(out []byte) []byte {
+	switch v.Kind() {
+	case KindNull:
+		return append(out, "null"...)
+	case KindString:
+		return appendQuoted(out, v.text)
+	case KindList:
+		return append(v.appendMembers(append(out, '[')), ']')
+	case KindObject:
+		return append(v.appendMembers(append(out, '{')), '}')
+	default:
+		return append(out, v.text...)
+	}
+}
+
+func (v *Value) appendMembers(out []byte) []byte {
+	for i, m := range v.members {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if v.kind == KindObject {
+			out = append(appendQuoted(out, m.Key), ':')
+		}
+		out = m.Value.AppendJSON(out)
+	}
+	return out
+}
+
+func appendQuoted(out []byte, s string) []byte {
+	// The only error is invalid UTF-8, which is written as U+FFFD all the same.
+	out, _ = jsontext.AppendQuote(out, s)
+	return out
+}
+
+// MarshalJSON implements [encoding/json.Marshaler].
+func (v *Value) MarshalJSON() ([]byte, error) { return v.AppendJSON(nil), nil }
+
+// String returns v as compact JSON.
+func (v *Value) String() string { return string(v.AppendJSON(nil)) }
