@@ -1,0 +1,3 @@
+admissiond:
+  policies:
+    drivers: {mode: warn}
