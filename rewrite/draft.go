@@ -1,0 +1,208 @@
+package rewrite
+
+import (
+	"slices"
+	"strconv"
+
+	diag "github.com/admissiond/admissiond/errors"
+)
+
+// A Model is what an orchestrator knows about the documents that policies patch.
+type Model struct {
+	Type *Type
+	// Supplied reports whether the author has settled a field by other means than
+	// setting it, so that a default must leave it alone. Nil means never.
+	Supplied func(doc *Value, path diag.Path) bool
+	// Fixed lists the top-level fields that no patch may touch.
+	Fixed []string
+}
+
+// Op is what a patch does.
+type Op string
+
+// The operations.
+const (
+	OpAdd     Op = "add"
+	OpReplace Op = "replace"
+	OpRemove  Op = "remove"
+	OpDefault Op = "default"
+)
+
+// A Patch is one edit that a policy asks for.
+type Patch struct {
+	Op    Op
+	Path  diag.Path
+	Value *Value
+	By    diag.Rule
+	// Note is the rule's own word on why.
+	Note string
+}
+
+// A Change is an edit that made a difference.
+type Change struct {
+	Op Op
+	// Path leads into the final document. For a removal it is where the value was.
+	Path diag.Path
+	// Submitted is Path with the caller's list indexes.
+	Submitted diag.Path
+	// Value is what was put there, or taken away.
+	Value *Value
+	By    diag.Rule
+	Note  string
+}
+
+// A PatchError is a patch that cannot be applied. Its text may quote the document's keys.
+type PatchError struct {
+	By     diag.Rule
+	Reason string
+	// Rival is the other rule, when two disagree.
+	Rival *diag.Rule
+}
+
+func (e *PatchError) Error() string { return e.Reason }
+
+// A Draft is a document under revision, with its history.
+// Copying a Draft forks it, as long as only one of the two is edited further.
+type Draft struct {
+	model  Model
+	doc    *Value
+	edits  []edit
+	shifts []shift
+}
+
+type edit struct {
+	Change
+	shiftsBefore int // how many shifts Path already reflects
+}
+
+// A shift is an item that entered (by +1) or left (by -1) a list.
+type shift struct {
+	list  diag.Path
+	index int
+	by    int
+}
+
+// NewDraft starts from the document as submitted.
+func NewDraft(doc *Value, model Model) Draft { return Draft{model: model, doc: doc} }
+
+// Document returns the document with all patches so far.
+func (d *Draft) Document() *Value { return d.doc }
+
+// Changes returns the edits that show in the document, oldest first.
+func (d *Draft) Changes() []Change {
+	var changes []Change
+	seen := make(map[string]bool, len(d.edits))
+	for _, e := range slices.Backward(d.edits) {
+		change, survives := e.Change, true
+		for _, s := range d.shifts[e.shiftsBefore:] {
+			if s.by < 0 && s.indexIn(change.Path) == s.index && change.Op != OpRemove {
+				survives = false
+			}
+			change.Path = s.move(change.Path, s.index-min(s.by, 0), s.by)
+		}
+		if change.Op != OpRemove {
+			pointer := change.Path.String()
+			survives = survives && !seen[pointer] && d.doc.At(change.Path) != nil
+			seen[pointer] = seen[pointer] || survives
+		}
+		if survives {
+			changes = append(changes, change)
+		}
+	}
+	slices.Reverse(changes)
+	return changes
+}
+
+// Submitted turns a path into the draft into one with the caller's list indexes.
+// An injected item has no such index, and keeps the one it was given.
+func (d *Draft) Submitted(path diag.Path) diag.Path {
+	for _, s := range slices.Backward(d.shifts) {
+		path = s.move(path, s.index+max(s.by, 0), -s.by)
+	}
+	return path
+}
+
+// Author returns the policy among changes that wrote what path leads to, or "" if the caller did.
+func Author(changes []Change, path diag.Path) string {
+	for _, change := range slices.Backward(changes) {
+		if change.Op != OpRemove && path.HasPrefix(change.Path) {
+			return change.By.ID
+		}
+	}
+	return ""
+}
+
+// indexIn returns the index by which path goes through the shifted list, or -1.
+func (s shift) indexIn(path diag.Path) int {
+	if len(path) <= len(s.list) || !path.HasPrefix(s.list) {
+		return -1
+	}
+	return index(path[len(s.list)])
+}
+
+// move adds by to the index of a path that goes through the list at from or later.
+func (s shift) move(path diag.Path, from, by int) diag.Path {
+	i := s.indexIn(path)
+	if i < from {
+		return path
+	}
+	path = slices.Clone(path)
+	path[len(s.list)] = strconv.Itoa(i + by)
+	return path
+}
+
+// set puts p.Value at p.Path, creating missing parents.
+func (d *Draft) set(p Patch) {
+	d.doc = put(d.doc, d.model.Type, p.Path, p.Value)
+	d.record(p, nil)
+}
+
+// insert makes room for p.Value at the list index that p.Path ends with.
+func (d *Draft) insert(p Patch) {
+	parent, i := p.Path[:len(p.Path)-1], index(p.Path[len(p.Path)-1])
+	list := d.doc.At(parent)
+	if list.Kind() != KindList {
+		list = List()
+	}
+	d.doc = put(d.doc, d.model.Type, parent, list.splice(i, 0, Member{Value: p.Value}))
+	d.record(p, &shift{parent, i, +1})
+}
+
+// remove takes away what p.Path leads to, which must exist.
+func (d *Draft) remove(p Patch) {
+	parent, last := p.Path[:len(p.Path)-1], p.Path[len(p.Path)-1]
+	p.Op, p.Value = OpRemove, d.doc.At(p.Path)
+	if list := d.doc.At(parent); list.Kind() == KindList {
+		d.doc = put(d.doc, d.model.Type, parent, list.splice(index(last), 1))
+		d.record(p, &shift{parent, index(last), -1})
+		return
+	}
+	d.doc = put(d.doc, d.model.Type, p.Path, nil)
+	d.record(p, nil)
+}
+
+func (d *Draft) record(p Patch, s *shift) {
+	change := Change{Op: p.Op, Path: p.Path, Submitted: d.Submitted(p.Path), Value: p.Value, By: p.By, Note: p.Note}
+	if s != nil {
+		d.shifts = append(d.shifts, *s)
+	}
+	d.edits = append(d.edits, edit{change, len(d.shifts)})
+}
+
+// put returns v with value at path. A nil value removes an object's member.
+func put(v *Value, t *Type, path diag.Path, value *Value) *Value {
+	if len(path) == 0 {
+		return value
+	}
+	step := path[0]
+	child := put(v.At(path[:1]), t.Child(step), path[1:], value)
+	switch {
+	case !isList(v, t, step):
+		return v.With(step, child)
+	case v.Item(index(step)) != nil:
+		return v.WithItem(index(step), child)
+	case v.Kind() == KindList:
+		return v.splice(v.Len(), 0, Member{Value: child})
+	}
+	return List(child)
+}

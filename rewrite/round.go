@@ -1,0 +1,190 @@
+package rewrite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	diag "github.com/admissiond/admissiond/errors"
+)
+
+type action uint8
+
+const (
+	remove action = iota // first, so that it precedes an insertion at the same index
+	insert
+	set
+)
+
+// A wish is a patch, or a part of one, resolved against a round's snapshot.
+type wish struct {
+	Patch
+	action action
+	at     target
+	// met wishes need no edit, but still count in disagreements.
+	met bool
+}
+
+// Round applies patches whose paths all refer to the document as it is now,
+// and returns one of the rules that changed it, or nil if none did.
+// On an error, a [*PatchError] or ctx's, the draft is as it was.
+func (d *Draft) Round(ctx context.Context, patches []Patch) (*diag.Rule, error) {
+	plan := planner{draft: d, wishes: make([]*wish, 0, len(patches))}
+	for _, p := range patches {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := plan.patch(p); err != nil {
+			return nil, &PatchError{By: p.By, Reason: fmt.Sprintf("cannot %s %s: %v", p.Op, p.Path, err)}
+		}
+	}
+	wishes, err := reconcile(plan.wishes)
+	if err != nil || len(wishes) == 0 {
+		return nil, err
+	}
+
+	next := *d
+	for _, w := range inSafeOrder(wishes) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		switch w.action {
+		case set:
+			next.set(w.Patch)
+		case insert:
+			next.insert(w.Patch)
+		case remove:
+			next.remove(w.Patch)
+		}
+	}
+	*d = next
+	return &wishes[0].By, nil
+}
+
+// inSafeOrder sorts wishes so that none moves the place that a later one refers
+// to: first what shifts no index, then the rest from the document's end backwards.
+func inSafeOrder(wishes []*wish) []*wish {
+	var steady, shifting []*wish
+	for _, w := range wishes {
+		if w.action == set {
+			steady = append(steady, w)
+		} else {
+			shifting = append(shifting, w)
+		}
+	}
+	slices.Reverse(shifting) // items inserted at one index end up in the order asked for
+	slices.SortStableFunc(shifting, func(a, b *wish) int {
+		return cmp.Or(comparePaths(b.Path, a.Path), cmp.Compare(a.action, b.action))
+	})
+	return append(steady, shifting...)
+}
+
+// comparePaths puts a path before those below it, and indexes in numeric order.
+func comparePaths(a, b diag.Path) int {
+	return slices.CompareFunc(a, b, func(x, y string) int {
+		return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
+	})
+}
+
+// A planner turns patches into wishes.
+type planner struct {
+	draft  *Draft
+	wishes []*wish
+}
+
+func (r *planner) patch(p Patch) error {
+	at, err := r.draft.find(p.Path)
+	if p.Op == OpRemove {
+		if err == nil {
+			r.wish(p, remove, at, at.value == nil || (at.field != nil && at.unset()))
+		} else if !errors.Is(err, errNoSuchItem) {
+			return err
+		}
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	value, err := at.conform(p.Value)
+	if err != nil {
+		return err
+	}
+	if err := checkFields(value, at.typ); err != nil {
+		return err
+	}
+
+	switch {
+	case p.Op == OpDefault:
+		r.fillIn(p, at, value)
+	case p.Op == OpAdd && at.list != nil:
+		r.addItem(p, at, value)
+	case at.list != nil && at.value == nil:
+		return errNoSuchItem
+	default:
+		r.set(p, at, value)
+	}
+	return nil
+}
+
+func (r *planner) wish(p Patch, a action, at target, met bool) {
+	p.Path = at.path
+	r.wishes = append(r.wishes, &wish{Patch: p, action: a, at: at, met: met})
+}
+
+func (r *planner) set(p Patch, at target, value *Value) {
+	p.Value = value
+	r.wish(p, set, at, at.holds(value))
+}
+
+// fillIn sets each part of value that the author left unset.
+func (r *planner) fillIn(p Patch, at target, value *Value) {
+	supplied := r.draft.model.Supplied
+	switch {
+	case at.list != nil && at.value == nil:
+		if counterpart(at.list, value, at.typ) < 0 {
+			r.addItem(p, at, value)
+		}
+	case value.Len() > 0 && (at.typ.Is(ShapeStruct) || at.typ.Is(ShapeMap)):
+		for key, part := range value.Members() {
+			r.fillIn(p, at.child(key), part)
+		}
+	case at.unset() && !value.IsNull() && (supplied == nil || !supplied(r.draft.doc, at.path)):
+		r.set(p, at, value)
+	}
+}
+
+// addItem inserts item, unless the list has its counterpart.
+func (r *planner) addItem(p Patch, at target, item *Value) {
+	parent := at.path[:len(at.path)-1]
+	if i := counterpart(at.list, item, at.typ); i >= 0 {
+		at.path, at.value = parent.Index(i), at.list.Item(i)
+		if merges(at.typ) {
+			r.merge(p, at, item)
+		}
+		return
+	}
+	if at.path[len(parent)] == endOfList {
+		at.path = parent.Child(strconv.Itoa(at.list.Len()))
+	}
+	p.Value = item
+	r.wish(p, insert, at, false)
+}
+
+// merge sets the parts of value on what is there, and leaves its other parts alone.
+func (r *planner) merge(p Patch, at target, value *Value) {
+	switch {
+	case value.IsNull() || !merges(at.typ) || (value.Len() == 0 && at.value.IsNull()):
+		r.set(p, at, value)
+	case at.typ.Is(ShapeList):
+		for _, item := range value.Items() {
+			r.addItem(p, at.child(endOfList), item)
+		}
+	default:
+		for key, part := range value.Members() {
+			r.merge(p, at.child(key), part)
+		}
+	}
+}
