@@ -1,0 +1,107 @@
+package jobspec
+
+import (
+	"slices"
+
+	"github.com/hashicorp/nomad/api"
+
+	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// A place is a field of a struct, by their names.
+type place struct{ block, field string }
+
+// inheritedFrom lists the fields of enclosing blocks that fill a field, key by key.
+var inheritedFrom = map[place][]place{
+	{"TaskGroup", "Update"}:           {{"Job", "Update"}},
+	{"TaskGroup", "ReschedulePolicy"}: {{"Job", "Reschedule"}},
+	{"TaskGroup", "Migrate"}:          {{"Job", "Migrate"}},
+	{"TaskGroup", "Meta"}:             {{"Job", "Meta"}},
+	{"Task", "Meta"}:                  {{"TaskGroup", "Meta"}, {"Job", "Meta"}},
+	{"Task", "RestartPolicy"}:         {{"TaskGroup", "RestartPolicy"}},
+	{"Task", "Consul"}:                {{"TaskGroup", "Consul"}},
+	{"SidecarTask", "Meta"}:           {{"TaskGroup", "Meta"}, {"Job", "Meta"}},
+	{"ServiceCheck", "CheckRestart"}:  {{"Service", "CheckRestart"}},
+	{"ServiceCheck", "OnUpdate"}:      {{"Service", "OnUpdate"}},
+	{"ServiceCheck", "PortLabel"}:     {{"Service", "PortLabel"}},
+	{"Consul", "Namespace"}:           {{"Job", "ConsulNamespace"}},
+	{"Vault", "Namespace"}:            {{"Job", "VaultNamespace"}},
+}
+
+// alternatives are the pairs of fields of which a block may set only one.
+var alternatives = map[string][2]string{
+	"Resources":          {"CPU", "Cores"},
+	"PeriodicConfig":     {"Spec", "Specs"},
+	"Template":           {"SourcePath", "EmbeddedTmpl"},
+	"DisconnectStrategy": {"LostAfter", "StopOnClientAfter"},
+}
+
+var (
+	batchTypes    = []string{api.JobTypeBatch, api.JobTypeSysbatch}
+	perNodeTypes  = []string{api.JobTypeSystem, api.JobTypeSysbatch}
+	unmovingTypes = []string{api.JobTypeBatch, api.JobTypeSystem, api.JobTypeSysbatch}
+)
+
+// settledByType lists the types of job that leave no choice about a field:
+// Nomad refuses or warns about such a job if it has the field.
+var settledByType = map[place][]string{
+	{"Job", "Update"}:                 batchTypes,
+	{"TaskGroup", "Update"}:           batchTypes,
+	{"Job", "Migrate"}:                unmovingTypes,
+	{"TaskGroup", "Migrate"}:          unmovingTypes,
+	{"Job", "Reschedule"}:             perNodeTypes,
+	{"TaskGroup", "ReschedulePolicy"}: perNodeTypes,
+	{"TaskGroup", "Count"}:            perNodeTypes,
+	{"Job", "Spreads"}:                {api.JobTypeSystem},
+	{"TaskGroup", "Spreads"}:          {api.JobTypeSystem},
+	{"Job", "Affinities"}:             {api.JobTypeSystem},
+	{"TaskGroup", "Affinities"}:       {api.JobTypeSystem},
+	{"Task", "Affinities"}:            {api.JobTypeSystem},
+}
+
+// Supplied reports whether the author has settled the unset field at path in
+// another way, so that a default for it would override their choice or break the job:
+// an enclosing block sets it, its alternative is set, or the job's type rules it out.
+func Supplied(job *rewrite.Value, path diag.Path) bool {
+	jobType := typeOf(job).Text()
+	enclosing := map[string]*rewrite.Value{}
+	t, value := Job, job
+	for i, step := range path {
+		if field := t.Field(step); field != nil {
+			enclosing[t.Name] = value
+			here := place{t.Name, field.Name}
+			if slices.Contains(settledByType[here], jobType) || hasAlternative(value, here) {
+				return true
+			}
+			for _, from := range inheritedFrom[here] {
+				if isSet(enclosing[from.block].Get(from.field), field, path[i+1:]) {
+					return true
+				}
+			}
+			step = field.Name
+		}
+		t, value = t.Child(step), value.At(diag.Path{step})
+	}
+	return false
+}
+
+func hasAlternative(block *rewrite.Value, p place) bool {
+	if p == (place{"TaskGroup", "Count"}) {
+		return !block.Get("Scaling").Get("Min").IsNull()
+	}
+	pair := alternatives[p.block]
+	i := slices.Index(pair[:], p.field)
+	return i >= 0 && !block.Get(pair[1-i]).IsZero()
+}
+
+// isSet reports whether value, which is of the given field, sets what lies at path below it.
+func isSet(value *rewrite.Value, field *rewrite.Field, path diag.Path) bool {
+	if len(path) == 0 {
+		return !field.Unset(value)
+	}
+	if inner := field.Type.Field(path[0]); inner != nil {
+		return isSet(value.Get(inner.Name), inner, path[1:])
+	}
+	return !value.At(path).IsNull()
+}

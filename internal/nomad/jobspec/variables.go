@@ -1,0 +1,64 @@
+package jobspec
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// variables are what Nomad fills into the name of a group's service when it takes the job.
+type variables struct {
+	jobID, jobName, region, groupName string
+	jobMeta, groupMeta                *rewrite.Value
+}
+
+var reference = regexp.MustCompile(`\$\{[\w.-]+\}`)
+
+func variablesOf(view *rewrite.Value) variables {
+	return variables{
+		jobID: view.Get("ID").Text(), jobName: view.Get("Name").Text(), region: view.Get("Region").Text(),
+		jobMeta: view.Get("Meta"),
+	}
+}
+
+func (v variables) in(group *rewrite.Value) variables {
+	v.groupName, v.groupMeta = group.Get("Name").Text(), group.Get("Meta")
+	return v
+}
+
+// expand fills in the variables of a service's name. The result is certain if
+// there are none to fill in, as in a stored job: the set differs between versions of Nomad.
+func (v variables) expand(name string) (expanded string, certain bool) {
+	if !strings.Contains(name, "${") {
+		return name, true
+	}
+	expanded = clip(reference.ReplaceAllStringFunc(clip(name), func(ref string) string {
+		if value := v.lookUp(ref[len("${") : len(ref)-len("}")]); value != "" {
+			return clip(value)
+		}
+		return ref
+	}))
+	return expanded, expanded == name && !strings.Contains(name, "${NOMAD_")
+}
+
+func (v variables) lookUp(name string) string {
+	switch name {
+	case "JOB", "NOMAD_JOB_NAME":
+		return v.jobName
+	case "TASKGROUP", "NOMAD_GROUP_NAME":
+		return v.groupName
+	case "TASK":
+		return "group"
+	case "BASE":
+		return clip(v.jobName) + "-" + clip(v.groupName) + "-group"
+	case "NOMAD_JOB_ID":
+		return v.jobID
+	case "NOMAD_REGION":
+		return v.region
+	}
+	if key, isMeta := strings.CutPrefix(name, "NOMAD_META_"); isMeta {
+		return firstSet(v.groupMeta.Get(key), v.jobMeta.Get(key)).Text()
+	}
+	return ""
+}
