@@ -129,11 +129,7 @@ func (n *Nomad) ready() error {
 
 // Close stops the agent and its tasks, and removes its files.
 func (n *Nomad) Close() error {
-	if n.Config.Client {
-		n.Stop()
-	} else {
-		n.Kill()
-	}
+	n.Kill()
 	return errors.Join(unmountBelow(n.dir), os.RemoveAll(n.dir))
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,16 +15,25 @@ import (
 	"time"
 )
 
-// guardScript ends a process group once its standard input closes, which the
-// kernel does however this process dies. Unlike Pdeathsig it reaches
-// grandchildren and works on macOS.
-const guardScript = `read -r _; kill -s TERM -- "-$1"`
+// guardScript kills a process, its group and its descendants once the script's
+// standard input closes, which the kernel does however this program dies.
+// Pdeathsig would miss Nomad's tasks, which are made to outlive their agent.
+const guardScript = `
+read -r _
+kill -s STOP -- "-$1"
+kill -s KILL -- "-$1" $(ps -A -o pid= -o ppid= | awk -v root="$1" '
+	function list(ancestor, pid) {
+		for (pid in parent) if (parent[pid] == ancestor) { print pid; list(pid) }
+	}
+	{ parent[$1] = $2 }
+	END { list(root) }')`
 
 // A Process is a server that runs in its own process group and does not outlive this program.
 type Process struct {
-	cmd    *exec.Cmd
-	output lockedBuffer
-	exited chan struct{}
+	cmd      *exec.Cmd
+	output   lockedBuffer
+	lifeline io.Closer // the guard's standard input
+	exited   chan struct{}
 }
 
 // StartProcess starts cmd and collects its output.
@@ -38,8 +48,8 @@ func StartProcess(cmd *exec.Cmd) (*Process, error) {
 
 	guard := exec.Command("sh", "-c", guardScript, "guard", strconv.Itoa(p.PID()))
 	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // out of Ctrl-C's reach
-	lifeline, err := guard.StdinPipe()
-	if err == nil {
+	var err error
+	if p.lifeline, err = guard.StdinPipe(); err == nil {
 		err = guard.Start()
 	}
 	if err != nil {
@@ -47,7 +57,7 @@ func StartProcess(cmd *exec.Cmd) (*Process, error) {
 	}
 	go func() {
 		_ = cmd.Wait() // the status stays in ProcessState
-		_ = lifeline.Close()
+		_ = p.lifeline.Close()
 		_ = guard.Wait() // fails when the group had nobody left to end
 		close(p.exited)
 	}()
@@ -75,9 +85,9 @@ func (p *Process) Stop() int {
 	return p.cmd.ProcessState.ExitCode()
 }
 
-// Kill ends the process without warning, as a crash would.
+// Kill ends the process and all that it started, without warning.
 func (p *Process) Kill() {
-	_ = p.Signal(syscall.SIGKILL) // fails only if it has already exited
+	_ = p.lifeline.Close() // fails only if it is closed already
 	<-p.exited
 }
 
