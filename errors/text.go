@@ -1,0 +1,180 @@
+package errors
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Text returns the report as people read it: a headline that counts the
+// diagnostics, then a paragraph for each. Those that differ in nothing but
+// their minion share a paragraph. It ends without a newline, and is empty for
+// an empty report.
+func (r Report) Text(style Style) string {
+	all := r.All()
+	if len(all) == 0 {
+		return ""
+	}
+	paragraphs := []string{style.paint(bold, headline(all))}
+	for _, f := range fold(all) {
+		paragraphs = append(paragraphs, style.paragraph(f))
+	}
+	// Done last, because markup can form where two harmless pieces meet.
+	return style.disarm(strings.Join(paragraphs, "\n\n"))
+}
+
+func headline(all []Diagnostic) string {
+	counts := map[Severity]int{}
+	for _, d := range all {
+		counts[d.Severity]++
+	}
+	var parts []string
+	for _, severity := range []Severity{Error, Warning, Change} {
+		if n := counts[severity]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, plural(string(severity), n)))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func plural(noun string, n int) string {
+	if n == 1 {
+		return noun
+	}
+	return noun + "s"
+}
+
+// A folded diagnostic stands for count equal ones.
+type folded struct {
+	Diagnostic
+	count   int
+	minions []string
+}
+
+func fold(all []Diagnostic) []*folded {
+	type likeness struct {
+		severity                                     Severity
+		code, detail, hint, pointer, place, injected string
+		policy, context                              string
+	}
+	var list []*folded
+	seen := map[likeness]*folded{}
+	for _, d := range all {
+		key := likeness{
+			d.Severity, d.Code, d.Detail, d.Hint, d.Pointer.String(), place(d), d.InjectedBy,
+			policyID(d), saltContext(d, nil),
+		}
+		f := seen[key]
+		if f == nil {
+			f = &folded{Diagnostic: d}
+			seen[key] = f
+			list = append(list, f)
+		}
+		f.count++
+		if d.Minion != "" {
+			f.minions = append(f.minions, d.Minion)
+		}
+	}
+	return list
+}
+
+func (s Style) paragraph(f *folded) string {
+	color, label := severityColors[f.Severity], visible(string(f.Severity))+":"
+	detail := hanging(f.Detail, len(label)+1)
+	if id := policyID(f.Diagnostic); id != "" {
+		detail[0] += " " + s.paint(faint, "["+visible(id)+"]")
+	}
+	if f.count > 1 {
+		detail[0] += fmt.Sprintf(" (%d times)", f.count)
+	}
+	lines := []string{s.paint(color, label) + " " + strings.Join(detail, "\n")}
+	add := func(line string) {
+		if line != "" {
+			lines = append(lines, "  "+line)
+		}
+	}
+
+	add(visible(saltContext(f.Diagnostic, f.minions)))
+	add(visible(place(f.Diagnostic)))
+	if f.Source != nil && f.Source.Snippet.Text != "" {
+		code, carets := s.excerpt(*f.Source, color)
+		add(code)
+		add(carets)
+	}
+	if f.Hint != "" {
+		add(s.paint(bold, "hint:") + " " + strings.Join(hanging(f.Hint, len("  hint: ")), "\n"))
+	}
+	if f.InjectedBy != "" {
+		add("injected by policy " + visible(f.InjectedBy))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// hanging splits text into at least one line, and indents all but the first so
+// that none can pass for a line of the report's own.
+func hanging(text string, indent int) []string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	for i, line := range lines {
+		line = visible(expandTabs(strings.TrimRight(line, " \t\r")))
+		if i > 0 && line != "" {
+			line = strings.Repeat(" ", indent) + line
+		}
+		lines[i] = line
+	}
+	return lines
+}
+
+func policyID(d Diagnostic) string {
+	if d.Rule == nil {
+		return ""
+	}
+	return d.Rule.ID
+}
+
+// place names the field and the line, a file's in the form that editors open.
+func place(d Diagnostic) string {
+	var at Source
+	if d.Source != nil {
+		at = *d.Source
+	}
+	line := at.File
+	switch {
+	case at.Line > 0 && at.File != "":
+		line += ":" + strconv.Itoa(at.Line)
+	case at.Line > 0:
+		line = "line " + strconv.Itoa(at.Line)
+	}
+	return commaList(cmp.Or(d.Field, d.Pointer.String()), line)
+}
+
+func saltContext(d Diagnostic, minions []string) string {
+	minions = slices.Compact(slices.Sorted(slices.Values(minions)))
+	return commaList(
+		labelledNumber("command", d.Command),
+		labelled(plural("minion", len(minions)), strings.Join(minions, " ")),
+		labelled("sls", d.SLS),
+		labelled("state", d.StateID),
+		labelled("variable", d.Variable),
+		labelledNumber("retcode", d.Retcode),
+	)
+}
+
+func labelled(label, value string) string {
+	if value == "" {
+		return ""
+	}
+	return label + " " + value
+}
+
+func labelledNumber(label string, n *int) string {
+	if n == nil {
+		return ""
+	}
+	return labelled(label, strconv.Itoa(*n))
+}
+
+func commaList(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+}
