@@ -1,0 +1,38 @@
+package source
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// hclName returns the word under which a field is written. One that HCL cannot
+// set gets the word that it would have.
+func hclName(field *rewrite.Field) string {
+	if field.Name == "ReservedPorts" {
+		return "port"
+	}
+	if name, _, _ := strings.Cut(field.Tag.Get("hcl"), ","); name != "" {
+		return name
+	}
+	return strings.ToLower(wordBoundary.ReplaceAllString(field.Name, "${1}_$2"))
+}
+
+var wordBoundary = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// isLabel reports whether a field is written in its block's header.
+func isLabel(field *rewrite.Field) bool { return strings.HasSuffix(field.Tag.Get("hcl"), ",label") }
+
+// nameKey returns the field that people call a block of type t by, or "".
+func nameKey(t *rewrite.Type) string {
+	if !t.Is(rewrite.ShapeStruct) {
+		return ""
+	}
+	for _, field := range t.Fields {
+		if field.Name == "Name" || isLabel(field) {
+			return field.Name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,199 @@
+package source
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// An hclReader builds an outline from the tokens of HCL's own scanner.
+//
+// HCL's parser is not fit for a stranger's text: it recurses without limit, even
+// on a row of "!", and takes quadratic time in the lines of a heredoc. Nor does
+// its tree tell which part of a malformed file is secret.
+//
+// The methods return false or nil at the first fault, with the faulty token next.
+type hclReader struct {
+	masker
+	tokens hclsyntax.Tokens // ends with TokenEOF
+	last   int              // where the token last taken ends
+	depth  int
+}
+
+// readHCL returns the outline of text, or nil if it is malformed, and its secrets in any case.
+func readHCL(text string) (*node, []span) {
+	if countPieces(text) > maxPieces || strings.HasPrefix(text, "\uFEFF") {
+		return nil, []span{{0, len(text)}}
+	}
+	r := hclReader{masker: masker{text: text}, tokens: scan(text)}
+	file := &node{form: block}
+	if r.body(file, hclsyntax.TokenEOF) {
+		return file, r.secrets()
+	}
+	fault := r.peek()
+	if fault.Type == hclsyntax.TokenCBrace && r.depth == 0 && len(r.spans) > 0 {
+		// A brace too many may have ended a secret block early.
+		r.hide(span{r.spans[0].from, r.last})
+	}
+	r.giveUp(fault.Range.Start.Byte)
+	return nil, r.secrets()
+}
+
+// countPieces estimates the number of tokens from above, before they take a hundred bytes each.
+func countPieces(text string) int {
+	pieces, inWord := 0, false
+	for _, r := range text {
+		isWord := r < utf8.RuneSelf && (r == '_' || ('0' <= r && r <= '9') || ('a' <= r|0x20 && r|0x20 <= 'z'))
+		if r != ' ' && (!isWord || !inWord) {
+			pieces++
+		}
+		inWord = isWord
+	}
+	return pieces
+}
+
+func scan(text string) hclsyntax.Tokens {
+	// The scanner would search to the end for each "/*" that is never closed.
+	// The newline also ends a last line that has none.
+	tokens, _ := hclsyntax.LexConfig([]byte(text+"\n#*/"), "", hcl.InitialPos) // bad tokens stay in the list
+	for i := range tokens {
+		if at := &tokens[i].Range; at.Start.Byte >= len(text) || at.End.Byte > len(text)+1 {
+			at.Start.Byte = min(at.Start.Byte, len(text))
+			tokens[i].Type = hclsyntax.TokenEOF
+			return tokens[:i+1]
+		}
+	}
+	return tokens
+}
+
+// peek returns the next token that is not a comment. One that ends its line counts as the newline.
+func (r *hclReader) peek() *hclsyntax.Token {
+	for r.tokens[0].Type == hclsyntax.TokenComment {
+		comment := &r.tokens[0]
+		if r.inSecret {
+			r.hide(r.spanOf(comment))
+		}
+		if comment.Bytes[len(comment.Bytes)-1] == '\n' {
+			comment.Type = hclsyntax.TokenNewline
+		} else {
+			r.tokens = r.tokens[1:]
+		}
+	}
+	return &r.tokens[0]
+}
+
+func (r *hclReader) at(kind hclsyntax.TokenType) bool { return r.peek().Type == kind }
+
+// start returns where the next token starts.
+func (r *hclReader) start() int { return r.peek().Range.Start.Byte }
+
+// take moves past the next token, which must not be TokenEOF.
+func (r *hclReader) take() *hclsyntax.Token {
+	token := r.peek()
+	r.tokens = r.tokens[1:]
+	if token.Type != hclsyntax.TokenNewline {
+		r.last = r.spanOf(token).to
+	}
+	return token
+}
+
+func (r *hclReader) accept(kind hclsyntax.TokenType) bool {
+	found := r.at(kind)
+	if found {
+		r.take()
+	}
+	return found
+}
+
+func (r *hclReader) skipNewlines() {
+	for r.at(hclsyntax.TokenNewline) {
+		r.take()
+	}
+}
+
+// spanOf leaves out the line ending that some tokens include.
+func (r *hclReader) spanOf(token *hclsyntax.Token) span {
+	from, to := token.Range.Start.Byte, min(token.Range.End.Byte, len(r.text))
+	return span{from, from + len(strings.TrimRight(r.text[from:to], "\r\n"))}
+}
+
+// body reads attributes and blocks into n, up to but not including end.
+func (r *hclReader) body(n *node, end hclsyntax.TokenType) bool {
+	for {
+		r.skipNewlines()
+		r.understood = r.start()
+		if r.at(end) {
+			return true
+		}
+		if !r.at(hclsyntax.TokenIdent) {
+			return false
+		}
+		from, name := r.start(), string(r.take().Bytes)
+		wasInSecret := r.inSecret
+		var member *node
+		if r.accept(hclsyntax.TokenEqual) {
+			r.enter(name)
+			member = r.value(inBlock)
+		} else {
+			name, member = r.block(name, from)
+		}
+		if member == nil {
+			return false
+		}
+		r.inSecret = wasInSecret
+		member.whole.from = from
+		n.add(name, member)
+	}
+}
+
+// block reads what follows a block's type, and returns the name that the block goes by.
+func (r *hclReader) block(name string, from int) (string, *node) {
+	n := &node{form: block}
+	for r.at(hclsyntax.TokenIdent) || r.at(hclsyntax.TokenOQuote) {
+		label, ok := r.word()
+		if !ok {
+			return "", nil
+		}
+		n.labels = append(n.labels, label)
+	}
+	if name == "dynamic" && len(n.labels) == 1 {
+		name, n.form, n.labels = n.labels[0], dynamic, nil
+	}
+	n.whole = span{from, r.last}
+	n.marked = n.whole
+	if r.depth >= maxDepth || !r.accept(hclsyntax.TokenOBrace) {
+		return "", nil
+	}
+	r.enter(name)
+	r.depth++
+	if !r.body(n, hclsyntax.TokenCBrace) {
+		return "", nil
+	}
+	r.depth--
+	r.take()
+	return name, n
+}
+
+// word reads a bare name or a string without interpolation. Otherwise it takes nothing.
+func (r *hclReader) word() (string, bool) {
+	if r.at(hclsyntax.TokenIdent) {
+		return string(r.take().Bytes), true
+	}
+	if !r.at(hclsyntax.TokenOQuote) {
+		return "", false
+	}
+	var text strings.Builder
+	end := 1
+	for ; r.tokens[end].Type == hclsyntax.TokenQuotedLit; end++ {
+		part, _ := hclsyntax.ParseStringLiteralToken(r.tokens[end]) // a bad escape is Nomad's to report
+		text.WriteString(part)
+	}
+	if r.tokens[end].Type != hclsyntax.TokenCQuote {
+		return "", false
+	}
+	r.tokens = r.tokens[end:]
+	r.take()
+	return text.String(), true
+}

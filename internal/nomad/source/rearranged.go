@@ -1,0 +1,179 @@
+package source
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// candidates returns what may have made a field of the struct v, which was
+// written as the block n. It knows where Nomad's parser moves and copies blocks.
+func (b *binder) candidates(n *node, t *rewrite.Type, field *rewrite.Field, v *rewrite.Value) []candidate {
+	switch t.Name + "." + field.Name {
+	case "Job.TaskGroups":
+		return append(b.loneTasks(n), b.sure(n.members["group"])...)
+	case "NetworkResource.ReservedPorts":
+		if n.member("port") == nil {
+			return b.sure(n.members["reserved_ports"])
+		}
+		return b.ports(n, true)
+	case "NetworkResource.DynamicPorts":
+		return b.ports(n, false)
+	case "Task.Identity":
+		standard, _ := b.identities(n, field.Type, v)
+		return standard
+	case "Task.Identities":
+		_, others := b.identities(n, field.Type.Elem, v)
+		return others
+	case "Task.Vault":
+		return b.vault(n)
+	case "Task.Secrets":
+		return b.secrets(n)
+	}
+	if written := attribute(n, t, field, v); written != nil && !written.isBlock() {
+		return []candidate{{node: written}}
+	}
+	return b.sure(n.members[hclName(field)])
+}
+
+// attribute returns the member of n that set a field of the struct v, or nil.
+func attribute(n *node, t *rewrite.Type, field *rewrite.Field, v *rewrite.Value) *node {
+	written := n.member(hclName(field))
+	if t.Name != "Constraint" && t.Name != "Affinity" {
+		return written
+	}
+	if field.Name == "Weight" && written != nil {
+		return written.opaque() // Nomad lets it overflow
+	}
+	// An operator can be an attribute's name: `version = ">= 2"` sets two fields.
+	operator := v.Get("Operand").Text()
+	shorthand, target := n.member(operator), "RTarget"
+	if operator == "distinct_property" {
+		target = "LTarget"
+	}
+	switch {
+	case shorthand == nil, slices.Contains([]string{"attribute", "operator", "value", "weight"}, operator):
+		return written
+	case field.Name == "Operand":
+		return shorthand.opaque()
+	case field.Name == target:
+		return shorthand
+	}
+	return written
+}
+
+// loneTasks returns a group for each task outside any. These come first in the job.
+func (b *binder) loneTasks(job *node) []candidate {
+	groups := b.sure(job.members["task"])
+	for i, task := range groups {
+		group := task.opaque()
+		group.form, group.labels = task.form, task.labels
+		group.add("task", task.node)
+		groups[i].node = group
+	}
+	return groups
+}
+
+// ports returns the port blocks that may be in one of the two lists: those with a static port are reserved.
+func (b *binder) ports(network *node, reserved bool) []candidate {
+	var written []candidate
+	for _, port := range b.sure(network.members["port"]) {
+		var number float64
+		if static := port.body().member("static"); static != nil {
+			number, _ = asNumber(static.text)
+			port.optional = static.form != literal
+		}
+		if port.optional || (number > 0) == reserved {
+			written = append(written, port)
+		}
+	}
+	return written
+}
+
+// identities tells the first identity that is unnamed or named "default", which
+// has a field of its own, from those that stay in the list.
+func (b *binder) identities(n *node, t *rewrite.Type, task *rewrite.Value) (standard, others []candidate) {
+	others = b.sure(n.members["identity"])
+	identity := task.Get("Identity")
+	if identity.IsNull() {
+		return nil, others
+	}
+	for i, c := range others {
+		if !b.mayHaveMade(c.node, t, identity) {
+			continue
+		}
+		name := c.body().member("name")
+		if c.isSure() && (name == nil || name.form == literal) {
+			return []candidate{c}, slices.Delete(others, i, i+1)
+		}
+		others[i].optional = true
+		standard = append(standard, others[i])
+	}
+	return standard, others
+}
+
+// vault returns the task's own block, or else its group's, or else the job's.
+func (b *binder) vault(task *node) []candidate {
+	var written []candidate
+	for _, n := range []*node{task, b.group, b.job} {
+		own := b.sure(n.members["vault"])
+		if len(written) == 0 && slices.ContainsFunc(own, candidate.isSure) {
+			return own
+		}
+		// Behind a dynamic block, which may or may not have made one, nothing is sure.
+		written = append(written, optional(own)...)
+	}
+	return written
+}
+
+// secrets returns the task's secrets followed by its group's and the job's.
+func (b *binder) secrets(task *node) []candidate {
+	own, group := b.sure(task.members["secret"]), b.sure(b.group.members["secret"])
+	if len(own) > 0 && len(group) > 0 {
+		// Nomad 1.11 repeats the task's own in place of the group's.
+		group = optional(slices.Concat(own, group))
+	}
+	return slices.Concat(own, group, b.sure(b.job.members["secret"]))
+}
+
+func optional(written []candidate) []candidate {
+	for i := range written {
+		written[i].optional = true
+	}
+	return written
+}
+
+// inheritDefaults is for clients that send a job with its defaults, as the web
+// UI does. They copy these blocks' values from job to group to task.
+func inheritDefaults(root *place, job *rewrite.Value) {
+	for i, group := range job.Get("TaskGroups").Items() {
+		groupPlace := root.part("TaskGroups").part(strconv.Itoa(i))
+		for key, jobKey := range map[string]string{"Update": "Update", "Migrate": "Migrate", "ReschedulePolicy": "Reschedule"} {
+			groupPlace.inherit(key, group.Get(key), root.part(jobKey), job.Get(jobKey))
+		}
+		const restart = "RestartPolicy"
+		for j, task := range group.Get("Tasks").Items() {
+			groupPlace.part("Tasks").part(strconv.Itoa(j)).inherit(restart, task.Get(restart), groupPlace.part(restart), group.Get(restart))
+		}
+	}
+}
+
+// inherit gives the unwritten fields of p's block at key, whose value is v, their places in an outer block.
+func (p *place) inherit(key string, v *rewrite.Value, outer *place, outerValue *rewrite.Value) {
+	if !p.known() || p.node.form == dynamic || !outer.known() || v.IsNull() {
+		return
+	}
+	if p.part(key) == nil {
+		p.set(key, &place{node: outer.node})
+	}
+	inner := p.part(key)
+	if !inner.known() || inner.node.form == dynamic {
+		return
+	}
+	for field, written := range outer.parts {
+		if inner.part(field) == nil && v.Get(field).Equal(outerValue.Get(field)) {
+			inner.set(field, written)
+		}
+	}
+}

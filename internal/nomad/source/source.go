@@ -1,0 +1,96 @@
+// Package source says where in a job file a part of the job was written.
+//
+// The file is untrusted, and nothing in it is evaluated. It is read into an
+// outline of blocks, attributes and literals, which is then laid over the job
+// that came with it. Only where the two agree is there a position.
+package source
+
+import (
+	"strings"
+
+	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// A text beyond one of these limits locates nothing. Nomad itself keeps no source above 1 MB.
+const (
+	maxBytes  = 16 << 20
+	maxDepth  = 128     // of blocks, lists and objects
+	maxPieces = 500_000 // words, signs and line ends in HCL; values in JSON
+)
+
+// A Map holds the positions in one job file. It is safe for concurrent use.
+type Map struct {
+	text    document
+	secrets []span // in order, and apart from each other
+	job     *place
+}
+
+// Parse reads text, whose format is "hcl2" or "json" as in a Submission, as the
+// source of job. If it is malformed, or another job's, or job is nil, the Map
+// locates nothing but still gives snippets.
+func Parse(text, format string, job *rewrite.Value) *Map {
+	if len(text) > maxBytes || (format != "hcl2" && format != "json") {
+		return nil
+	}
+	text = strings.TrimPrefix(text, "\uFEFF")
+	read, bind := readHCL, bindHCL
+	// Nomad takes HCL's own JSON syntax as "hcl2", and its secrets need masking too.
+	if format == "json" || strings.HasPrefix(strings.TrimSpace(text), "{") {
+		read, bind = readJSON, bindJSON
+	}
+	file, secrets := read(text)
+	m := &Map{text: newDocument(text), secrets: secrets}
+	if file != nil && job != nil {
+		if root := bind(file, job); isSameJob(root) {
+			m.job = root
+		}
+	}
+	return m
+}
+
+// Locate returns where the part of the job at path was written, or nil if that
+// is not certain. For a part that was not written it returns the header of the
+// nearest block around it, and for one that was computed, the attribute or the
+// dynamic block that computed it.
+func (m *Map) Locate(path diag.Path) *diag.Source {
+	if m == nil || m.job == nil || path == nil {
+		return nil
+	}
+	n := m.job.find(path)
+	if n == nil {
+		return nil
+	}
+	start, end := m.text.position(n.whole.from), m.text.position(n.whole.to)
+	marked := n.marked
+	if m.text.position(marked.from).line != start.line {
+		marked = n.whole // JSON allows a value on the line after its key
+	}
+	return &diag.Source{
+		Line: start.line, Column: start.column, EndLine: end.line, EndColumn: end.column,
+		Snippet: m.snippet(marked),
+	}
+}
+
+// Snippet returns the first line of a range that was found elsewhere, with its
+// secrets masked. It is empty if the text has no such line.
+func (m *Map) Snippet(at diag.Source) diag.Snippet {
+	if m == nil {
+		return diag.Snippet{}
+	}
+	from, found := m.text.offset(position{at.Line, max(at.Column, 1)})
+	if !found {
+		return diag.Snippet{}
+	}
+	if at.Column < 1 {
+		return diag.Snippet{Text: m.snippet(span{from, from}).Text}
+	}
+	to, _ := m.text.offset(position{max(at.EndLine, at.Line), at.EndColumn})
+	snippet := m.snippet(span{from, max(to, m.text.next(from))})
+	if snippet.From == len(snippet.Text) && snippet.Text != "" {
+		// Something is missing at the end of the line, and the caret needs room there.
+		snippet.Text += " "
+		snippet.To = len(snippet.Text)
+	}
+	return snippet
+}
