@@ -1,0 +1,121 @@
+package bundle
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"testing/fstest"
+
+	opa "github.com/open-policy-agent/opa/v1/bundle"
+)
+
+// unpack reads an OPA bundle, and checks its signature if the verifier has a key.
+func unpack(archive []byte, verifier verifier) (*contents, error) {
+	verification, err := verifier.config()
+	if err != nil {
+		return nil, err
+	}
+	files, err := untar(archive)
+	if err != nil {
+		return nil, err
+	}
+	if verification == nil {
+		// OPA would parse these. A signature may cover them, so a signed bundle keeps them.
+		for name := range files {
+			if isHidden(name) && name != manifestFile {
+				delete(files, name)
+			}
+		}
+	}
+
+	loader, err := opa.NewFSLoader(files)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := opa.NewCustomReader(loader.WithPathFormat(opa.SlashRooted)). // the default drops a leading dot
+											WithBundleVerificationConfig(verification).
+											WithSkipBundleVerification(verification == nil).
+											WithSizeLimitBytes(maxSize).
+											WithLazyLoadingMode(true). // data is parsed where the policies are compiled
+											Read()
+	if err != nil {
+		return nil, err
+	}
+	if parsed.Type() != opa.SnapshotBundleType {
+		return nil, errors.New("delta bundles are not supported")
+	}
+
+	found, err := newContents(files)
+	if err != nil {
+		return nil, err
+	}
+	found.archive = archive
+	return found, nil
+}
+
+// untar stands in for OPA's tarball loader, which limits each file but not their sum, skips
+// links in silence and never reaches the checksum that exposes a damaged download.
+func untar(archive []byte) (fstest.MapFS, error) {
+	compressed, err := gzip.NewReader(bytes.NewReader(archive))
+	if err != nil {
+		return nil, fmt.Errorf("not a .tar.gz bundle: %w", err)
+	}
+	plain, err := readLimited(compressed)
+	if err != nil {
+		return nil, fmt.Errorf("unpacking the bundle: %w", err)
+	}
+
+	files, room := fstest.MapFS{}, int64(maxSize)
+	entries := tar.NewReader(bytes.NewReader(plain))
+	for {
+		header, err := entries.Next()
+		if errors.Is(err, io.EOF) {
+			return files, checkTree(files)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("not a .tar.gz bundle: %w", err)
+		}
+		name := path.Clean(strings.TrimLeft(header.Name, "/"))
+		switch {
+		case !fs.ValidPath(name), name == "." && header.Typeflag != tar.TypeDir:
+			return nil, fmt.Errorf("the bundle's entry %q is not a path inside it", header.Name)
+		case header.Typeflag == tar.TypeDir, header.Typeflag == tar.TypeXGlobalHeader:
+			continue
+		case strings.HasPrefix(path.Base(name), "._"): // macOS adds one beside each file
+			continue
+		case header.Typeflag != tar.TypeReg:
+			if isHidden(name) || !mayHoldPolicies(name) {
+				continue
+			}
+			return nil, fmt.Errorf("the bundle's entry %q is a link or a special file", name)
+		case files[name] != nil:
+			return nil, fmt.Errorf("the bundle holds %q twice", name)
+		case header.Size > room: // a sparse file is larger than the archive that holds it
+			return nil, errTooLarge
+		}
+		room -= header.Size
+		data, err := io.ReadAll(entries)
+		if err != nil {
+			return nil, fmt.Errorf("the bundle's entry %q: %w", name, err)
+		}
+		files[name] = &fstest.MapFile{Data: data}
+	}
+}
+
+// checkTree makes sure that a walk, and so the check of the signature, reaches every file.
+func checkTree(files fstest.MapFS) error {
+	for name := range files {
+		for dir := name; dir != "."; {
+			if dir = path.Dir(dir); files[dir] != nil {
+				return fmt.Errorf("the bundle's entry %q is both a file and a folder", dir)
+			}
+		}
+	}
+	return nil
+}
