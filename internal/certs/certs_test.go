@@ -16,7 +16,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/admissiond/admissiond/internal/certs"
-	"github.com/admissiond/admissiond/internal/certs/certstest"
+	"github.com/admissiond/admissiond/internal/lab"
 )
 
 // handshake connects the two in memory, and returns the name that the server showed.
@@ -37,6 +37,15 @@ func handshake(server, client *tls.Config) (string, error) {
 	return conn.ConnectionState().PeerCertificates[0].Subject.CommonName, nil
 }
 
+func read(t *testing.T, file string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
 func write(t *testing.T, file string, data []byte) string {
 	t.Helper()
 	if err := os.WriteFile(file, data, 0o600); err != nil {
@@ -49,30 +58,34 @@ func TestServerKeepsTheLastGoodPair(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		core, logs := observer.New(zap.WarnLevel)
 		defer zap.ReplaceGlobals(zap.New(core))()
-		ca := certstest.NewAuthority(t, "ca")
-		certFile, keyFile := ca.Issue(t, "old").Write(t, t.TempDir(), "server")
+		ca := lab.NewCA(t)
+		old := ca.Issue(t, "old", "localhost")
+		certFile, keyFile := old.CertFile, old.KeyFile
 		server, err := certs.Server(certFile, keyFile, "")
 		if err != nil {
 			t.Fatal(err)
 		}
 
-		next := ca.Issue(t, "new")
+		next := ca.Issue(t, "new", "localhost")
+		nextCert, root := read(t, next.CertFile), read(t, ca.File)
+		client := ca.ClientTLS()
+		client.ServerName = "localhost"
 		for _, step := range []struct {
 			name, file string
 			data       []byte
 			want       string
 			warnings   int
 		}{
-			{"new certificate, old key", certFile, next.CertPEM, "old", 1},
-			{"still so", certFile, next.CertPEM, "old", 1},
-			{"half a chain", certFile, slices.Concat(next.CertPEM, ca.CertPEM[:200]), "old", 2},
-			{"new key, half a chain", keyFile, next.KeyPEM, "old", 2},
-			{"whole chain", certFile, slices.Concat(next.CertPEM, ca.CertPEM), "new", 2},
+			{"new certificate, old key", certFile, nextCert, "old", 1},
+			{"still so", certFile, nextCert, "old", 1},
+			{"half a chain", certFile, slices.Concat(nextCert, root[:200]), "old", 2},
+			{"new key, half a chain", keyFile, read(t, next.KeyFile), "old", 2},
+			{"whole chain", certFile, slices.Concat(nextCert, root), "new", 2},
 			{"emptied key", keyFile, nil, "new", 3},
 		} {
 			write(t, step.file, step.data)
 			time.Sleep(time.Second)
-			got, err := handshake(server, &tls.Config{RootCAs: ca.Pool(), ServerName: "127.0.0.1"})
+			got, err := handshake(server, client)
 			if got != step.want || logs.Len() != step.warnings {
 				t.Errorf("%s: served %q (%v) after %d warnings, want %q after %d", step.name, got, err, logs.Len(), step.want, step.warnings)
 			}
@@ -82,16 +95,8 @@ func TestServerKeepsTheLastGoodPair(t *testing.T) {
 
 func TestBothEndsFollowANewAuthority(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		dir := t.TempDir()
-		rotate := func(name string) (caFile, certFile, keyFile string, pair certstest.Pair) {
-			ca := certstest.NewAuthority(t, name)
-			pair = ca.Issue(t, name)
-			caFile, _ = ca.Write(t, dir, "ca")
-			certFile, keyFile = pair.Write(t, dir, "both")
-			time.Sleep(time.Second)
-			return caFile, certFile, keyFile, pair
-		}
-		caFile, certFile, keyFile, oldPair := rotate("old")
+		old := lab.NewCA(t).Issue(t, "old")
+		caFile, certFile, keyFile := old.CA.File, old.CertFile, old.KeyFile
 		server, err := certs.Server(certFile, keyFile, caFile)
 		if err != nil {
 			t.Fatal(err)
@@ -101,15 +106,18 @@ func TestBothEndsFollowANewAuthority(t *testing.T) {
 			t.Fatal(err)
 		}
 		// It resumes its session, which must not outlive the authority either.
-		oldCaller := &tls.Config{
-			ServerName: "old", InsecureSkipVerify: true, //nolint:gosec // only the server's verdict matters here
-			Certificates: []tls.Certificate{oldPair.TLS}, ClientSessionCache: tls.NewLRUClientSessionCache(1),
-		}
+		oldCaller := old.CA.ClientTLS(old)
+		oldCaller.ServerName, oldCaller.ClientSessionCache = "old", tls.NewLRUClientSessionCache(1)
+		oldCaller.InsecureSkipVerify = true // only the server's verdict matters here
 		if _, err := handshake(server, oldCaller); err != nil {
 			t.Fatal(err)
 		}
 
-		rotate("new")
+		next := lab.NewCA(t).Issue(t, "new")
+		write(t, caFile, read(t, next.CA.File))
+		write(t, certFile, read(t, next.CertFile))
+		write(t, keyFile, read(t, next.KeyFile))
+		time.Sleep(time.Second)
 		if got, err := handshake(server, client.Config("new")); got != "new" {
 			t.Errorf("served %q (%v), want new", got, err)
 		}
@@ -129,24 +137,23 @@ func TestBothEndsFollowANewAuthority(t *testing.T) {
 
 func TestServerAtStart(t *testing.T) {
 	dir := t.TempDir()
-	ca := certstest.NewAuthority(t, "ca")
+	ca := lab.NewCA(t)
 	pair := ca.Issue(t, "a")
-	cert, key := pair.Write(t, dir, "a")
-	_, otherKey := ca.Issue(t, "b").Write(t, dir, "b")
-	both := write(t, filepath.Join(dir, "both.pem"), slices.Concat(pair.KeyPEM, pair.CertPEM))
-	windows := write(t, filepath.Join(dir, "windows.pem"), []byte("\uFEFF"+strings.ReplaceAll(string(pair.CertPEM), "\n", "\r\n")))
+	cert, key, otherKey := pair.CertFile, pair.KeyFile, ca.Issue(t, "b").KeyFile
+	both := write(t, filepath.Join(dir, "both.pem"), slices.Concat(read(t, key), read(t, cert)))
+	windows := write(t, filepath.Join(dir, "windows.pem"), []byte("\uFEFF"+strings.ReplaceAll(string(read(t, cert)), "\n", "\r\n")))
 
 	for name, c := range map[string]struct{ cert, key, ca, want string }{
 		"no TLS":           {},
 		"one file":         {cert: both, key: both},
 		"saved on Windows": {cert: windows, key: key, ca: windows},
-		"no key":           {cert: cert, want: "a.pem needs a key file"},
-		"no certificate":   {key: key, want: "a-key.pem needs a certificate file"},
+		"no key":           {cert: cert, want: cert + " needs a key file"},
+		"no certificate":   {key: key, want: key + " needs a certificate file"},
 		"only a CA":        {ca: cert, want: "needs a server certificate"},
-		"missing":          {cert: cert + "x", key: key, want: "a.pemx: no such file"},
+		"missing":          {cert: cert + "x", key: key, want: cert + "x: no such file"},
 		"swapped":          {cert: key, key: cert, want: "no certificate in PEM format"},
-		"mismatched":       {cert: cert, key: otherKey, want: "b-key.pem: tls: private key does not match"},
-		"a key as the CA":  {cert: cert, key: key, ca: otherKey, want: "b-key.pem: no certificate in PEM format"},
+		"mismatched":       {cert: cert, key: otherKey, want: otherKey + ": tls: private key does not match"},
+		"a key as the CA":  {cert: cert, key: key, ca: otherKey, want: otherKey + ": no certificate in PEM format"},
 	} {
 		config, err := certs.Server(c.cert, c.key, c.ca)
 		if c.want == "" && (err != nil || (config == nil) != (c.cert == "")) {

@@ -16,7 +16,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/admissiond/admissiond/internal/certs/certstest"
+	"github.com/admissiond/admissiond/internal/lab"
 	"github.com/admissiond/admissiond/internal/upstream"
 )
 
@@ -204,7 +204,7 @@ func TestRequestsAndRepliesAreUntouched(t *testing.T) {
 }
 
 func TestUpgradeOverMutualTLS(t *testing.T) {
-	dir, ca := t.TempDir(), certstest.NewAuthority(t, "ca")
+	ca := lab.NewCA(t)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		conn, buffered, _ := http.NewResponseController(w).Hijack()
 		defer conn.Close()
@@ -212,15 +212,16 @@ func TestUpgradeOverMutualTLS(t *testing.T) {
 		line, _ := buffered.ReadString('\n')
 		fmt.Fprint(conn, r.TLS.ServerName, " ", r.TLS.PeerCertificates[0].Subject.CommonName, " ", line)
 	}))
-	server.TLS = &tls.Config{
-		Certificates: []tls.Certificate{ca.Issue(t, "server.global.nomad").TLS},
-		ClientAuth:   tls.RequireAndVerifyClientCert, ClientCAs: ca.Pool(), NextProtos: []string{"h2", "http/1.1"},
-	}
+	server.TLS = ca.ClientTLS(ca.Issue(t, "server.global.nomad"))
+	server.TLS.ClientAuth, server.TLS.ClientCAs = tls.RequireAndVerifyClientCert, server.TLS.RootCAs
+	server.TLS.NextProtos = []string{"h2", "http/1.1"}
 	server.StartTLS()
 	defer server.Close()
-	config := upstream.Config{Addresses: []string{server.URL}, ServerName: "server.global.nomad"}
-	config.CAFile, _ = ca.Write(t, dir, "ca")
-	config.CertFile, config.KeyFile = ca.Issue(t, "proxy").Write(t, dir, "proxy")
+	own := ca.Issue(t, "proxy")
+	config := upstream.Config{
+		Addresses: []string{server.URL}, ServerName: "server.global.nomad",
+		CAFile: ca.File, CertFile: own.CertFile, KeyFile: own.KeyFile,
+	}
 
 	req := request(t, http.MethodGet, nil)
 	req.Header = http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}}
