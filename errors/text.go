@@ -112,14 +112,14 @@ func (s Style) paragraph(f *folded) string {
 	return strings.Join(lines, "\n")
 }
 
-// hanging splits text into at least one line, and indents all but the first so
-// that none can pass for a line of the report's own.
+// hanging splits text into at least one line. All but the first are indented
+// behind a bar, so that none can pass for a line of the report's own.
 func hanging(text string, indent int) []string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	for i, line := range lines {
 		line = visible(expandTabs(strings.TrimRight(line, " \t\r")))
-		if i > 0 && line != "" {
-			line = strings.Repeat(" ", indent) + line
+		if i > 0 {
+			line = strings.TrimRight(fmt.Sprintf("%*s%s", indent, "| ", line), " ")
 		}
 		lines[i] = line
 	}
