@@ -29,9 +29,9 @@ type wish struct {
 }
 
 // Round applies patches whose paths all refer to the document as it is now,
-// and returns one of the rules that changed it, or nil if none did.
+// and returns the rule behind each edit that it took.
 // On an error, a [*PatchError] or ctx's, the draft is as it was.
-func (d *Draft) Round(ctx context.Context, patches []Patch) (*diag.Rule, error) {
+func (d *Draft) Round(ctx context.Context, patches []Patch) ([]diag.Rule, error) {
 	plan := planner{draft: d, wishes: make([]*wish, 0, len(patches))}
 	for _, p := range patches {
 		if err := ctx.Err(); err != nil {
@@ -46,11 +46,12 @@ func (d *Draft) Round(ctx context.Context, patches []Patch) (*diag.Rule, error) 
 		return nil, err
 	}
 
-	next := *d
-	for _, w := range inSafeOrder(wishes) {
+	next, changedBy := *d, make([]diag.Rule, len(wishes))
+	for i, w := range inSafeOrder(wishes) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		changedBy[i] = w.By
 		switch w.action {
 		case set:
 			next.set(w.Patch)
@@ -61,7 +62,7 @@ func (d *Draft) Round(ctx context.Context, patches []Patch) (*diag.Rule, error) 
 		}
 	}
 	*d = next
-	return &wishes[0].By, nil
+	return changedBy, nil
 }
 
 // inSafeOrder sorts wishes so that none moves the place that a later one refers

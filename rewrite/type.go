@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"encoding"
 	"reflect"
 	"strings"
 	"unicode"
@@ -58,6 +59,9 @@ func TypeOf[T any]() *Type {
 }
 
 func describe(t reflect.Type, structs map[reflect.Type]*Type) *Type {
+	if t.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
+		return &Type{Shape: ShapeString}
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return describe(t.Elem(), structs)

@@ -1,0 +1,147 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/admissiond/admissiond/internal/suggest"
+)
+
+// checkDefinitions refuses the forms of deny, warn and mutate that can never give results.
+func (s *Set) checkDefinitions(p *policy, d dialect, definitions []*ast.Rule) error {
+	first := definitions[0]
+	name := nameOf(first)
+	switch {
+	case d == nacp && s.options.Model.NACPInputs == nil:
+		return mistakeAt(first.Location, "%s is NACP's dialect, which this orchestrator lacks: use deny, warn or mutate", name)
+	case d != p.dialect:
+		return mistakeAt(first.Location,
+			"package %s mixes dialects: %s is NACP's, and cannot stand beside deny, warn or mutate", p.id, name)
+	}
+	for _, r := range definitions {
+		if len(r.Head.Ref()) > 1 || (r.Head.Value != nil && ast.IsScalar(r.Head.Value.Value)) {
+			return mistakeAt(r.Location, "%s must be a set of results: write `%[1]s contains ... if`", name)
+		}
+	}
+	return nil
+}
+
+func checkMutators(rules []*rule) error {
+	for _, r := range rules {
+		if r.demand.keys[warningsInput] != nil {
+			return fmt.Errorf("%s:%d: mutate cannot read input.warnings, which are about the mutated job", r.at.File, r.at.Line)
+		}
+	}
+	return nil
+}
+
+// foreignNames are what other tools, or habit, call the rules.
+var foreignNames = map[string]string{
+	"denied": "deny", "denies": "deny", "denials": "deny", "violation": "deny", "violations": "deny",
+	"mutation": "mutate", "mutations": "mutate",
+}
+
+// checkNames finds rules that were meant to be asked for, and that nothing would ever ask for.
+func (s *Set) checkNames(rules []*ast.Rule) error {
+	known := slices.Concat(ruleNames[native][:], ruleNames[nacp][:])
+	var mistakes []error
+	for _, r := range rules {
+		name, isFunction := nameOf(r), len(r.Head.Args) > 0
+		if len(s.compiler.Graph.Dependents(r)) > 0 || (slices.Contains(known, name) && !isFunction) {
+			continue
+		}
+		stem, _, _ := strings.Cut(name, "_")
+		meant := suggest.Closest(name, known)
+		switch {
+		case isFunction && slices.Contains(ruleNames[native][:], name):
+			mistakes = append(mistakes, mistakeAt(r.Location, "%s takes no arguments: write `%[1]s contains ... if`", name))
+			continue
+		case !collects(r):
+			continue
+		case foreignNames[stem] != "":
+			meant = foreignNames[stem]
+		case slices.Contains(ruleNames[native][:], stem):
+			meant = stem
+		}
+		if meant != "" {
+			mistakes = append(mistakes, mistakeAt(r.Location, "nothing uses rule %q; did you mean %q?", name, meant))
+		}
+	}
+	return errors.Join(mistakes...)
+}
+
+// collects reports whether r gathers results, as opposed to naming one value.
+func collects(r *ast.Rule) bool {
+	return r.Head.RuleKind() == ast.MultiValue || len(r.Head.Ref()) > 1
+}
+
+// checkTypes compiles each dialect's packages, with the libraries they use, against its input.
+func (s *Set) checkTypes(parsed map[string]*ast.Module) error {
+	var mistakes []error
+	for d := range dialects {
+		packages := map[string]bool{}
+		for _, p := range s.policies {
+			if p.dialect == d {
+				packages[p.id] = true
+			}
+		}
+		if modules := s.closure(packages, parsed); len(modules) > 0 {
+			_, err := s.compile(modules, s.options.Model.schema(d))
+			mistakes = append(mistakes, err)
+		}
+	}
+	return errors.Join(mistakes...)
+}
+
+// closure returns the modules of packages, and of every package that they use.
+func (s *Set) closure(packages map[string]bool, parsed map[string]*ast.Module) map[string]*ast.Module {
+	modules := map[string]*ast.Module{}
+	for grown := true; grown; {
+		grown = false
+		for name, module := range s.compiler.Modules {
+			if modules[name] != nil || !packages[packageID(module)] {
+				continue
+			}
+			modules[name], grown = parsed[name], true
+			for _, used := range s.withDependencies(module.Rules) {
+				packages[packageID(used.Module)] = true
+			}
+		}
+	}
+	return modules
+}
+
+func explainAll(list ast.Errors) error {
+	mistakes := make([]error, len(list))
+	for i, err := range list {
+		mistakes[i] = mistakeAt(err.Location, "%s", explain(err))
+	}
+	return errors.Join(mistakes...)
+}
+
+// explain rewords the compiler's errors where it can name the fix.
+func explain(err *ast.Error) string {
+	if detail, ok := err.Details.(*ast.RefErrInvalidDetail); ok && len(detail.OneOf) > 0 {
+		names := make([]string, len(detail.OneOf))
+		for i, name := range detail.OneOf {
+			names[i] = strings.Trim(name.String(), `"`)
+		}
+		given := strings.Trim(detail.Ref[detail.Pos].String(), `"`)
+		advice := suggest.Question(given, names)
+		if advice == "" {
+			advice = "; the fields are " + strings.Join(names, ", ")
+		}
+		return fmt.Sprintf("%s: there is no field %q%s", err.Message, given, advice)
+	}
+	if name, ok := strings.CutPrefix(err.Message, "undefined function "); ok && slices.Contains(networkBuiltins, name) {
+		return name + " reaches the network, which needs --allow-net"
+	}
+	if err.Details == nil {
+		return err.Message
+	}
+	return err.Message + "\n\t" + strings.Join(err.Details.Lines(), "\n\t")
+}

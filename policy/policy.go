@@ -1,0 +1,128 @@
+// Package policy loads, checks and evaluates Rego policies, under the modes
+// and exemptions that are set beside them.
+package policy
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/storage"
+
+	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// A Model is what an orchestrator offers to policies.
+type Model struct {
+	// Document describes what mutate patches.
+	Document rewrite.Model
+	// Inputs has the type of each member of input. A nil type is arbitrary JSON.
+	Inputs map[string]*rewrite.Type
+	// Warnings offers input.warnings, which [Subject.Warnings] supplies.
+	Warnings bool
+
+	// NACPInputs is Inputs for NACP's dialect. Nil does not offer that dialect.
+	NACPInputs map[string]*rewrite.Type
+	// NACPDocument returns doc in the shape that NACP's patches expect.
+	NACPDocument func(doc *rewrite.Value) *rewrite.Value
+}
+
+// Options configure [Load].
+type Options struct {
+	Model *Model
+	// Timeout bounds the evaluation of one subject, without its look-ups. Zero means none.
+	Timeout time.Duration
+	// AllowNet lists the hosts that policies may reach. Without any, there are no network builtins.
+	AllowNet []string
+}
+
+// A Set is one revision of the policies, compiled. It never changes, and is safe for concurrent use.
+type Set struct {
+	options  Options
+	compiler *ast.Compiler
+	store    storage.Store
+	policies []*policy // by ID
+	// demands holds, for each dialect, all that its enabled policies read.
+	demands    [dialects]*demand
+	inputNames [dialects][]string
+	// fieldNames has a ready term for each key that the model knows.
+	fieldNames map[string]*ast.Term
+}
+
+// A policy is a package with at least one rule that the engine asks for.
+type policy struct {
+	id         string
+	dialect    dialect
+	mode       mode
+	exemptions []exemption
+	rules      [verbs][]*rule
+}
+
+func compareID(p *policy, id string) int { return strings.Compare(p.id, id) }
+
+type dialect uint8
+
+const (
+	native dialect = iota
+	nacp
+	dialects
+)
+
+type verb uint8
+
+const (
+	deny verb = iota
+	warn
+	mutate
+	verbs
+)
+
+var ruleNames = [dialects][verbs]string{
+	native: {deny: "deny", warn: "warn", mutate: "mutate"},
+	nacp:   {deny: "errors", warn: "warnings", mutate: "patch"},
+}
+
+// A rule is one query of a policy. Asking each definition on its own is what
+// lets a result, an error or a time-out name its line.
+type rule struct {
+	at    diag.Rule
+	query ast.Body // binds resultVar
+	// whole queries give all results at once, as a list or set. The others give one per solution.
+	whole  bool
+	demand *demand
+}
+
+const (
+	resultVar     = ast.Var("__result__")
+	warningsInput = "warnings"
+)
+
+// Modes returns each policy's mode, by its ID.
+func (s *Set) Modes() map[string]string {
+	modes := make(map[string]string, len(s.policies))
+	for _, p := range s.policies {
+		modes[p.id] = string(p.mode)
+	}
+	return modes
+}
+
+// Enforces reports whether any policy can refuse or change a subject with the given names.
+func (s *Set) Enforces(namespace, name string) bool {
+	subject, now := &Subject{Namespace: namespace, Name: name}, time.Now()
+	return slices.ContainsFunc(s.policies, func(p *policy) bool { return p.mode == enforce && !p.exempts(subject, now) })
+}
+
+// RuleReads reports whether the results of the rule at a place may depend on a member of input.
+func (s *Set) RuleReads(at diag.Rule, member string) bool {
+	i, found := slices.BinarySearchFunc(s.policies, at.ID, compareID)
+	return found && slices.ContainsFunc(slices.Concat(s.policies[i].rules[:]...), func(r *rule) bool {
+		return r.at == at && r.demand.member(member) != nil
+	})
+}
+
+// Reads reports whether any policy's result may depend on the given part of input.
+func (s *Set) Reads(path ...string) bool {
+	return s.demands[native].reaches(path) || s.demands[nacp].reaches(path)
+}

@@ -1,0 +1,115 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"time"
+
+	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/policy"
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// admit takes a guarded request through the pipeline: read, decode, judge, forward, explain, render.
+func (p *Proxy) admit(w http.ResponseWriter, r *http.Request, route Route) {
+	r = p.withCaller(r)
+	d := &decision{id: rand.Text(), started: time.Now(), request: r, operation: route.Operation}
+	defer p.record(d)
+	w.Header().Set(requestIDHeader, d.id)
+
+	if err := p.decide(w, r, d); err != nil {
+		d.problem = problemOf(err)
+		d.problem.RequestID = d.id
+		d.status = p.refuse(w, r, d.problem)
+	}
+}
+
+func (p *Proxy) decide(w http.ResponseWriter, r *http.Request, d *decision) error {
+	held := p.limits.newClaim()
+	defer held.release()
+	body, err := held.readBody(w, r)
+	if err != nil {
+		return err
+	}
+	p.metrics.admitting.Inc()
+	defer p.metrics.admitting.Dec()
+
+	if d.admission, err = p.config.Orchestrator.Decode(r, body); err != nil {
+		return err
+	}
+	if d.verdict, err = d.admission.Judge(r.Context(), p.config.Policies()); err != nil {
+		return err
+	}
+	d.forwarded = true
+	return p.forward(w, r, d)
+}
+
+func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, d *decision) (failed error) {
+	relay := p.relay
+	relay.Rewrite = func(request *httputil.ProxyRequest) {
+		p.rewrite(request)
+		for _, name := range []string{"Accept-Encoding", "Connection", "Expect", "Upgrade"} {
+			request.Out.Header.Del(name)
+		}
+		setBody(request.Out, d.admission.Forward(request.Out))
+	}
+	relay.ModifyResponse = func(response *http.Response) error {
+		err := p.edit(r, response, d.id, func(reply *Reply) *diag.Problem {
+			d.problem = d.admission.Explain(r.Context(), reply)
+			return d.problem
+		})
+		d.status = response.StatusCode
+		return err
+	}
+	relay.ErrorHandler = func(_ http.ResponseWriter, _ *http.Request, err error) {
+		if failed = r.Context().Err(); failed == nil {
+			failed = p.upstreamFailed(err, true)
+		}
+	}
+	relay.ServeHTTP(w, r)
+	return failed
+}
+
+func setBody(r *http.Request, body []byte) {
+	r.GetBody = func() (io.ReadCloser, error) {
+		if len(body) == 0 {
+			return http.NoBody, nil
+		}
+		return io.NopCloser(bytes.NewReader(body)), nil
+	}
+	r.Body, _ = r.GetBody()
+	r.ContentLength, r.TransferEncoding, r.Trailer = int64(len(body)), nil, nil
+}
+
+// statusCallerLeft is what proxies commonly log for a reply that nobody waits for.
+const statusCallerLeft = 499
+
+func problemOf(err error) *diag.Problem {
+	if problem, ok := errors.AsType[*diag.Problem](err); ok {
+		return problem
+	}
+	if failure, ok := errors.AsType[*policy.Failure](err); ok {
+		return diag.NewProblem(diag.PolicyFailure, http.StatusInternalServerError, failure.Error(), failure.Diagnostic)
+	}
+	if fault, ok := errors.AsType[*rewrite.ParseError](err); ok {
+		return Malformed(fault)
+	}
+	if errors.Is(err, context.Canceled) {
+		return diag.Refusal(diag.BadRequest, statusCallerLeft, "proxy.caller_left", "the caller closed the connection", "")
+	}
+	return diag.Refusal(diag.PolicyFailure, http.StatusInternalServerError, "proxy.internal", err.Error(), "")
+}
+
+// Malformed returns the problem for a body that cannot be parsed. Its one error has no pointer yet.
+func Malformed(fault *rewrite.ParseError) *diag.Problem {
+	kind, status := diag.BadRequest, http.StatusBadRequest
+	if fault.Fault == rewrite.FaultValues {
+		kind, status = diag.TooLarge, http.StatusRequestEntityTooLarge
+	}
+	return diag.Refusal(kind, status, "proxy."+string(fault.Fault), "cannot read the request body: "+fault.Error(), "")
+}

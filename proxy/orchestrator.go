@@ -1,0 +1,73 @@
+package proxy
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"go.uber.org/zap"
+
+	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/policy"
+)
+
+// An Orchestrator is all that the proxy knows about the API behind it.
+//
+// Wherever an error is returned, a [*diag.Problem] goes to the caller as it is,
+// and a [*policy.Failure] becomes one.
+type Orchestrator interface {
+	// Classify looks at the request line and headers only.
+	Classify(r *http.Request) Route
+	// Decode reads a guarded request's body.
+	Decode(r *http.Request, body []byte) (Admission, error)
+	// Explain turns the failure of a request on an Explained route into a
+	// problem. If it returns nil, the reply goes back unchanged.
+	Explain(r *http.Request, failure *Reply) *diag.Problem
+	// Render writes a problem in the form that the caller can read.
+	Render(r *http.Request, problem *diag.Problem) Reply
+}
+
+// A Route says how to treat a request. The zero value passes it through.
+type Route struct {
+	// Guarded requests are read whole and decoded, and so are their replies.
+	Guarded bool
+	// Explained requests pass through, except for replies with a status from 400.
+	Explained bool
+	// Operation is what a guarded request is logged as if it cannot be decoded.
+	Operation string
+}
+
+// An Admission is one guarded request. Its methods are called in the order listed.
+type Admission interface {
+	// Judge looks up, mutates and judges. With an error nothing is forwarded,
+	// but the verdict is still logged.
+	Judge(ctx context.Context, policies *policy.Set) (Verdict, error)
+	// Forward adjusts the outgoing request and returns its body: what was judged.
+	Forward(out *http.Request) []byte
+	// Explain edits the upstream's reply, or returns a problem to replace it.
+	Explain(ctx context.Context, reply *Reply) *diag.Problem
+	// Describe says what to log. The operation is a metric's label, so it comes
+	// from a fixed few. A request with none needed no decision, and is not logged.
+	Describe() (operation string, fields []zap.Field)
+}
+
+// A Verdict is what the policies had to say about a request.
+type Verdict struct {
+	// Report is for the caller.
+	diag.Report
+	// Waived and Exemptions are for the log only. See [policy.Outcome].
+	Waived     []diag.Diagnostic
+	Exemptions []policy.Exemption
+}
+
+// Denial returns the problem for a report with errors.
+func Denial(status int, report diag.Report) *diag.Problem {
+	return diag.NewProblem(diag.Denied, status, "denied by policy: "+strings.Join(policiesOf(report.Errors), ", "), report.All()...)
+}
+
+// A Reply is an HTTP response with its whole body, uncompressed.
+type Reply struct {
+	Status      int
+	ContentType string
+	Body        []byte
+}
