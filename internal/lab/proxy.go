@@ -31,10 +31,9 @@ func NewProxy(t testing.TB, flags ...string) *Proxy {
 	proxy, err := StartProxy(t.Context(), flags...)
 	must(t, err)
 	t.Cleanup(func() {
-		proxy.Kill()
-		if log := proxy.Output(); strings.Contains(log, "DATA RACE") || strings.Contains(log, "[running]:") {
-			t.Errorf("the proxy panicked or raced:\n%s", log)
-		} else if t.Failed() {
+		if err := proxy.Close(); err != nil {
+			t.Error(err)
+		} else if log := proxy.Output(); t.Failed() {
 			t.Logf("the end of the proxy's log:\n%s", log[max(0, len(log)-2000):])
 		}
 	})
@@ -70,6 +69,15 @@ func StartProxy(ctx context.Context, flags ...string) (*Proxy, error) {
 	proxy.URL = fmt.Sprintf("%s://%s", scheme, listening["address"])
 	proxy.AdminURL = fmt.Sprintf("http://%s", listening["admin_address"])
 	return proxy, nil
+}
+
+// Close kills the proxy. It returns an error if the proxy ever panicked or raced.
+func (p *Proxy) Close() error {
+	p.Kill()
+	if log := p.Output(); strings.Contains(log, "DATA RACE") || strings.Contains(log, "[running]:") {
+		return fmt.Errorf("the proxy panicked or raced:\n%s", log)
+	}
+	return nil
 }
 
 func hasFlag(flags []string, name string) bool {
