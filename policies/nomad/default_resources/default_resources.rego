@@ -1,0 +1,24 @@
+# METADATA
+# title: Default resources
+# description: |
+#   Gives tasks that ask for no CPU or memory your amounts in place of Nomad's 100 MHz and
+#   300 MB. The tasks that Nomad adds for Connect keep their own.
+# entrypoint: true
+package default_resources
+
+import data.lib.settings
+
+defaults := {"cpu": 200, "memory": 512}
+
+params := settings.params("default_resources", defaults)
+
+mutate contains {"op": "default", "path": ["TaskGroups", g, "Tasks", t, "Resources", field], "value": amount} if {
+	some g, group in input.job.TaskGroups
+	some t, task in group.Tasks
+	some field, amount in {"CPU": params.cpu, "MemoryMB": _memory(task)}
+}
+
+# Nomad refuses memory above memory_max.
+_memory(task) := min([params.memory, task.Resources.MemoryMaxMB]) if {
+	task.Resources.MemoryMaxMB > 0
+} else := params.memory

@@ -1,0 +1,27 @@
+# METADATA
+# title: Default restart block
+# description: |
+#   Gives a group your restart block, unless it or one of its tasks sets any of these fields.
+#   They depend on each other, so Nomad may refuse a mix of yours and the author's.
+# entrypoint: true
+package default_restart
+
+import data.lib.authored
+import data.lib.settings
+
+defaults := {"job_types": ["service", "system"], "attempts": 3, "interval": "10m", "delay": "15s", "mode": "fail"}
+
+params := settings.params("default_restart", defaults)
+
+mutate contains {"op": "default", "path": ["TaskGroups", g, "RestartPolicy"], "value": _block} if {
+	input.job.Type in params.job_types
+	some g, group in input.job.TaskGroups
+	not authored.sets_any(group.Name, "RestartPolicy", object.keys(_block))
+}
+
+_block := {
+	"Attempts": params.attempts,
+	"Interval": time.parse_duration_ns(params.interval),
+	"Delay": time.parse_duration_ns(params.delay),
+	"Mode": params.mode,
+}

@@ -1,0 +1,80 @@
+# METADATA
+# title: No plaintext secrets
+# description: |
+#   Whoever may read a job can read its env block, in every stored version. This finds secrets
+#   there, in templates with env = true and in registry logins, by their name or their shape.
+# entrypoint: true
+package secrets
+
+import data.lib.config
+import data.lib.settings
+import data.lib.text
+
+defaults := {"names": [], "ignore": []}
+
+params := settings.params("secrets", defaults)
+
+deny contains {"msg": msg, "path": array.concat(t.path, ["Env", name]), "hint": _hint} if {
+	some t in input.tasks
+	some name, value in t.task.Env
+	_secret(name, value)
+	msg := sprintf("task %q has a plaintext secret in %s", [t.task.Name, name])
+}
+
+# The message names no variable: in a value of several lines, what looks like one is a part of the secret.
+deny contains {"msg": msg, "path": array.concat(t.path, ["Templates", i, "EmbeddedTmpl"]), "hint": _hint} if {
+	some t in input.tasks
+	some i, template in t.task.Templates
+	template.Envvars
+	some line in regex.find_all_string_submatch_n(`(?m)^\s*(?:export +)?([\w.]+) *=(.*)$`, template.EmbeddedTmpl, -1)
+	not contains(line[2], object.get(template, "LeftDelim", "{{"))
+	_secret(line[1], trim(line[2], " \t\r\"'"))
+	msg := sprintf("task %q has a plaintext secret in an env template", [t.task.Name])
+}
+
+deny contains {"msg": msg, "path": array.concat(auth.path, ["password"]), "hint": hint} if {
+	some auth in config.settings(input.tasks, ["auth"])
+	config.literal(auth.value.password)
+	auth.value.password != ""
+	msg := sprintf("task %q has a plaintext registry password", [auth.task])
+	hint := `set a variable in a template with env = true, and write password = "${THAT_VARIABLE}"`
+}
+
+_hint := "read it from a Nomad variable or Vault, in a template with env = true"
+
+_secret(name, value) if {
+	_suspect(name, value)
+	not text.matches_any(upper(name), [upper(pattern) | some pattern in params.ignore])
+}
+
+_suspect(name, value) if {
+	_secret_name(upper(name))
+	not regex.match(_not_a_secret, value)
+}
+
+_suspect(_, value) if regex.match(_secret_shapes, value)
+
+_secret_name(name) if regex.match(_secret_names, name)
+
+_secret_name(name) if text.matches_any(name, [upper(pattern) | some pattern in params.names])
+
+# Only a name's end counts: TOKEN_TTL and PASSWORD_FILE hold no secret.
+_secret_names := concat("|", [
+	`(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|SECRET_KEY_BASE)$`,
+	`(API|ACCESS|SECRET|PRIVATE|SIGNING|ENCRYPTION|LICENSE|MASTER)[_.-]?KEY$`,
+	`[_.-](PASS|PWD)$`,
+])
+
+_not_a_secret := concat("|", [
+	`^(?i:true|false|yes|no|on|off|none|0|1|)$`,
+	`\$\{.+\}`,
+	`^(\./|/)?(secrets|local|alloc|run|etc|var)/`,
+	`^(vault:|op://|arn:aws)`,
+])
+
+_secret_shapes := concat("|", [
+	`-----BEGIN [A-Z ]*PRIVATE KEY`,
+	`://[^/:@\s]*:([^/@\s$]|\$[^/@\s{])+@`, # a password in a URL
+	`\bgh[pousr]_[A-Za-z0-9]{36}|\bgithub_pat_\w{22}|\bglpat-[\w-]{20}`,
+	`\bhv[sb]\.[\w-]{24}|\bxox[abprs]-[\w-]{10}|\b[rs]k_live_\w{16}`,
+])

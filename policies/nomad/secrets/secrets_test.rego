@@ -1,0 +1,71 @@
+package secrets_test
+
+import data.lib.fixture_test as fixture
+import data.secrets
+
+test_found_and_never_quoted[name] if {
+	some name, value in {
+		"DB_PASSWORD": "hunter2",
+		"PGPASSWORD": "123456",
+		"apiKey": "hunter2",
+		"AWS_SECRET_ACCESS_KEY": "/hunter2/abc",
+		"SMTP_PASS": "hunter2",
+		"DATABASE_URL": "postgres://app:hunter2@${NOMAD_ADDR_db}/shop",
+		"TLS": concat(" ", ["-----BEGIN EC PRIVATE", "KEY-----"]),
+		"GH": concat("_", ["ghp", "abcdefghijklmnopqrstuvwxyz0123456789"]),
+	}
+	found := _run(fixture.task({"Env": {name: value}}), {})
+
+	fixture.paths(found) == {fixture.at(["Env", name])}
+	not contains(json.marshal(found), value)
+}
+
+test_not_a_secret[name] if {
+	some name, value in {
+		"DB_PASSWORD_FILE": "pw.txt",
+		"TOKEN_TTL": "1h",
+		"BYPASS": "cache",
+		"PWD": "/app",
+		"REQUIRE_TOKEN": "True",
+		"EMPTY_PASSWORD": "",
+		"DB_PASSWORD": "${secret.db.password}",
+		"TLS_PRIVATE_KEY": "/secrets/key.pem",
+		"DATABASE_URL": "postgres://app:${PASSWORD}@db:5432/shop",
+		"HOME_PAGE": "https://example.com:8443/@bob",
+	}
+	_run(fixture.task({"Env": {name: value}}), {}) == set()
+}
+
+test_own_names if {
+	given := fixture.task({"Env": {"SENTRY_DSN": "abc", "PAD_TOKEN": "pad"}})
+	fixture.paths(_run(given, {"names": ["*_dsn"], "ignore": ["pad_*"]})) == {fixture.at(["Env", "SENTRY_DSN"])}
+}
+
+test_env_template if {
+	found := _run(_template({"EmbeddedTmpl": "A=1\r\n  export DB_PASSWORD=\"hunter2\"\r\n"}), {})
+
+	fixture.paths(found) == {fixture.at(["Templates", 0, "EmbeddedTmpl"])}
+	not contains(json.marshal(found), "hunter2")
+}
+
+test_template_that_looks_its_secret_up if {
+	_run(_template({"EmbeddedTmpl": "DB_PASSWORD={{ .password }}\n# TOKEN=abc\nAPI_KEY=\"\""}), {}) == set()
+	_run(_template({"EmbeddedTmpl": "DB_PASSWORD=[[ .password ]]", "LeftDelim": "[["}), {}) == set()
+}
+
+test_registry_password if {
+	found := _run(fixture.config({"auth": [{"password": "hunter2"}]}), {})
+
+	fixture.paths(found) == {fixture.at(["Config", "auth", 0, "password"])}
+	count(_run(fixture.config({"auth": {"password": "hunter2"}}), {})) == 1
+	_run(fixture.config({"auth": [{"password": "${REGISTRY_PASSWORD}"}]}), {}) == set()
+}
+
+test_connect_sidecar_counts if count(_run(fixture.connect({"Env": {"TOKEN": "hunter2"}}), {})) == 1
+
+_template(fields) := fixture.task({"Templates": [object.union({"Envvars": true}, fields)]})
+
+_run(given, params) := results if {
+	results := secrets.deny with input as given
+		with data.admissiond as fixture.settings("secrets", params)
+}
