@@ -37,6 +37,11 @@ type server struct {
 // A connectError happened before any of the request was sent.
 type connectError struct{ error }
 
+func isConnectError(err error) bool {
+	_, ok := errors.AsType[connectError](err)
+	return ok
+}
+
 func parseAddress(address string) (*url.URL, error) {
 	if strings.ContainsAny(address, "@?") { // not quoted, as it may hold a secret
 		return nil, errors.New("an upstream address cannot hold a user, a password or a query")
@@ -78,23 +83,22 @@ func newServer(location *url.URL, client *certs.Client, serverName string, unrea
 }
 
 // send makes one attempt at req, with body in place of req.Body.
-// After a connectError, and only then, the caller must reclaim the loan.
-func (s *server) send(req *http.Request, body io.ReadCloser) (*http.Response, *loan, error) {
+// A body without GetBody is still open and unread after a connectError.
+func (s *server) send(req *http.Request, body io.ReadCloser) (*http.Response, error) {
 	out, location := *req, *req.URL
 	location.Scheme, location.Host = s.url.Scheme, s.url.Host
-	out.URL = &location
-	out.Header = withoutReplay(req.Header)
+	out.URL, out.Header, out.Body = &location, withoutReplay(req.Header), body
+	if body == nil || body == http.NoBody || req.GetBody != nil {
+		return s.pool.RoundTrip(&out)
+	}
 
-	var lent *loan
-	if body != nil && body != http.NoBody {
-		lent = &loan{body: body}
-		out.Body = lent
-	}
+	lent := &loan{ReadCloser: body}
+	out.Body = lent
 	response, err := s.pool.RoundTrip(&out)
-	if _, unsent := errors.AsType[connectError](err); !unsent {
-		lent.giveUp()
+	if !isConnectError(err) {
+		lent.release()
 	}
-	return response, lent, err
+	return response, err
 }
 
 // withoutReplay hides the headers that make net/http send a write again after a lost connection.

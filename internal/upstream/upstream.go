@@ -70,16 +70,18 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	first := int(t.preferred.Load())
 	for i := range t.servers {
 		server := t.servers[(first+i)%len(t.servers)]
-		response, unsent, err := server.send(req, body)
+		response, err := server.send(req, body)
 		if err == nil {
 			return response, nil
 		}
-		if _, ok := errors.AsType[connectError](err); !ok {
+		if !isConnectError(err) {
 			return nil, fmt.Errorf("upstream %s: %w", server.url, err)
 		}
 		failures = append(failures, fmt.Sprintf("%s: %v", server.url, err))
-		if body, err = unsent.reclaim(req); err != nil {
-			return nil, fmt.Errorf("upstream %s: %w", server.url, err)
+		if body != nil && req.GetBody != nil {
+			if body, err = req.GetBody(); err != nil {
+				return nil, fmt.Errorf("rewinding the request's body: %w", err)
+			}
 		}
 	}
 	closeBody(body)
