@@ -1,0 +1,216 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+
+	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// A part is one place of a job, as Nomad reads it with the policies' changes
+// and as it would without them. Where the two agree, no policy gets the credit.
+type part struct {
+	typ           *rewrite.Type
+	before, after *rewrite.Value // views, nil where absent
+	// sources are the places whose text decides the part, strongest first.
+	sources []source
+	// cause is the change that best explains a difference here, if any does.
+	cause *rewrite.Change
+	// rewritten parts lie in a value that a change wrote as a whole.
+	rewritten bool
+	parent    *part
+}
+
+// A source is a place in the mutated job.
+type source struct {
+	written *rewrite.Value
+	edits   *edits
+}
+
+func (s source) child(step string) source {
+	return source{s.written.At(diag.Path{step}), s.edits.at(step)}
+}
+
+// A field is a field of a struct, by their names.
+type field struct{ block, name string }
+
+// A donor is the field of an enclosing block, or of the same one, that fills another.
+type donor struct {
+	block string
+	path  diag.Path
+}
+
+// donors holds the inheritance that shows in a diff. Meta, for one, is shown only where it is written.
+var donors = map[field]donor{
+	{"TaskGroup", "Update"}:           {"Job", diag.Path{"Update"}},
+	{"TaskGroup", "Migrate"}:          {"Job", diag.Path{"Migrate"}},
+	{"TaskGroup", "ReschedulePolicy"}: {"Job", diag.Path{"Reschedule"}},
+	{"TaskGroup", "Count"}:            {"TaskGroup", diag.Path{"Scaling", "Min"}},
+	{"ScalingPolicy", "Min"}:          {"TaskGroup", diag.Path{"Count"}},
+	{"Consul", "Namespace"}:           {"Job", diag.Path{"ConsulNamespace"}},
+	{"ServiceCheck", "CheckRestart"}:  {"Service", diag.Path{"CheckRestart"}},
+	{"ServiceCheck", "OnUpdate"}:      {"Service", diag.Path{"OnUpdate"}},
+}
+
+// child returns the field, map entry or list item that step names.
+func (p *part) child(step string) *part {
+	c := &part{
+		typ: p.typ.Child(step), before: p.before.At(diag.Path{step}), after: p.after.At(diag.Path{step}),
+		cause: p.cause, rewritten: p.rewritten, parent: p,
+	}
+	for _, s := range p.sources {
+		c.sources = append(c.sources, s.child(step))
+	}
+	if len(c.sources) > 0 && p.after.Kind() == rewrite.KindList {
+		if e := c.sources[0].edits; e != nil && e.created {
+			c.before = nil // a blank
+		}
+	}
+	if from, inherits := donors[field{p.name(), step}]; inherits {
+		c.sources = append(c.sources, p.sourceOf(from))
+	}
+	c.blame()
+	return c
+}
+
+func (p *part) at(steps ...string) *part {
+	for _, step := range steps {
+		p = p.child(step)
+	}
+	return p
+}
+
+// name is that of the part's struct type, or "".
+func (p *part) name() string {
+	if p.typ == nil {
+		return ""
+	}
+	return p.typ.Name
+}
+
+func (p *part) sourceOf(from donor) source {
+	for p != nil && p.name() != from.block {
+		p = p.parent
+	}
+	if p == nil || len(p.sources) == 0 {
+		return source{}
+	}
+	s := p.sources[0]
+	for _, step := range from.path {
+		s = s.child(step)
+	}
+	return s
+}
+
+// blame looks for a closer cause than the parent's.
+func (p *part) blame() {
+	for _, s := range p.sources {
+		switch {
+		case s.edits == nil:
+			continue
+		case s.edits.change != nil:
+			p.cause, p.rewritten = s.edits.change, true
+		case p.rewritten:
+			continue
+		case p.before == nil || !p.isOutline():
+			// One field of a small block can bring on or alter the defaults of the others.
+			p.cause = s.edits.first
+		}
+		return
+	}
+}
+
+// isOutline reports whether p is a group or task, or a list of them.
+func (p *part) isOutline() bool {
+	t := p.typ
+	if t.Is(rewrite.ShapeList) {
+		t = t.Elem
+	}
+	return t != nil && (t.Name == "TaskGroup" || t.Name == "Task")
+}
+
+// touched reports whether a change may have reached the part or something in it.
+func (p *part) touched() bool {
+	return !p.before.Equal(p.after) || slices.ContainsFunc(p.sources, func(s source) bool { return s.edits != nil })
+}
+
+// dictated reports whether a policy wrote the part itself, be it with the value that it has by default.
+func (p *part) dictated() bool {
+	for _, s := range p.sources {
+		if s.edits != nil && s.edits.change != nil {
+			return s.edits.change.Op != rewrite.OpRemove
+		}
+		if !s.written.IsNull() {
+			break
+		}
+	}
+	return false
+}
+
+// members returns the entries of a map or the items of a list, removed ones included, by key or index.
+func (p *part) members() (steps []string, parts []*part) {
+	if p.after.Kind() == rewrite.KindList || (p.after == nil && p.before.Kind() == rewrite.KindList) {
+		parts = p.items()
+		for i := range parts {
+			steps = append(steps, strconv.Itoa(i))
+		}
+		return steps, parts
+	}
+	for _, side := range []*rewrite.Value{p.after, p.before} {
+		for key := range side.Members() {
+			if side == p.after || p.after.Get(key) == nil {
+				steps, parts = append(steps, key), append(parts, p.child(key))
+			}
+		}
+		if p.before == p.after {
+			break
+		}
+	}
+	return steps, parts
+}
+
+// items returns a list's items, followed by those that were removed.
+func (p *part) items() []*part {
+	if !p.rewritten {
+		items := make([]*part, max(p.after.Len(), p.before.Len()))
+		for i := range items {
+			items[i] = p.child(strconv.Itoa(i))
+		}
+		return items
+	}
+
+	// The list was written anew, so an index says nothing about which items are the author's.
+	var items, left []*part
+	for _, before := range p.before.Items() {
+		left = append(left, &part{typ: p.typ.Child("0"), before: before, cause: p.cause, rewritten: true, parent: p})
+	}
+	for i := range p.after.Len() {
+		item := p.child(strconv.Itoa(i))
+		item.before = nil
+		items = append(items, item)
+	}
+	for _, same := range []func(item, old *part) bool{isUnchanged, isNamedAlike} {
+		for _, item := range items {
+			if item.before != nil {
+				continue
+			}
+			if i := slices.IndexFunc(left, func(old *part) bool { return same(item, old) }); i >= 0 {
+				item.before = left[i].before
+				left = slices.Delete(left, i, i+1)
+			}
+		}
+	}
+	return append(items, left...)
+}
+
+func isUnchanged(item, old *part) bool { return item.after.Equal(old.before) }
+
+// isNamedAlike also pairs the objects that have no name, such as a driver's blocks and networks.
+func isNamedAlike(item, old *part) bool {
+	if item.typ == nil || item.name() == "NetworkResource" {
+		return item.after.Kind() == rewrite.KindObject
+	}
+	key := item.typ.Key
+	return key != "" && item.after.Get(key).Equal(old.before.Get(key))
+}

@@ -1,0 +1,113 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/internal/nomad/jobspec"
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// The CLI reads colour tags in annotations.
+var inert = diag.Style{Inert: true}
+
+func (m mark) credit() string {
+	verb := "injected"
+	if m.removed {
+		verb = "removed"
+	}
+	return verb + " by policy " + inert.Clean(m.cause.By.ID)
+}
+
+// annotateGroup marks a group's own fields, and counts them in its Updates. The CLI and
+// the web UI print any key there after its number, and decide nothing by them.
+func annotateGroup(entry *rewrite.Value, group *part) *rewrite.Value {
+	var m marker
+	entry = m.block(entry, group)
+	whole := group.whole(typeOf(entry))
+	counts := map[string]int64{}
+	for _, made := range m.marks {
+		if made != whole {
+			counts[made.credit()]++
+		}
+	}
+	updates := entry.Get("Updates")
+	if whole.cause != nil {
+		updates = updates.With("group "+whole.credit(), rewrite.Int(1))
+	}
+	for _, credit := range slices.Sorted(maps.Keys(counts)) {
+		noun := "fields "
+		if counts[credit] == 1 {
+			noun = "field "
+		}
+		updates = updates.With(noun+credit, rewrite.Int(counts[credit]))
+	}
+	return entry.With("Updates", updates)
+}
+
+// annotateTask marks a task's fields, and sums them up on the task in one annotation for each policy.
+func annotateTask(entry *rewrite.Value, task *part) *rewrite.Value {
+	var m marker
+	entry = m.block(entry, task)
+	whole := task.whole(typeOf(entry))
+	if whole.cause != nil {
+		entry = annotated(entry, whole.credit())
+	}
+	if typeOf(entry) == typeAdded {
+		// Some blocks, such as Lifecycle, have no line in a diff, and neither has a removal from a new task.
+		for _, s := range task.sources {
+			s.edits.walk(func(c *rewrite.Change) { m.marks = append(m.marks, mark{c, c.Op == rewrite.OpRemove}) })
+		}
+	}
+	names := map[string][]string{}
+	for _, made := range m.marks {
+		if made.cause != whole.cause {
+			names[made.credit()] = append(names[made.credit()], fieldName(made.cause.Path))
+		}
+	}
+	for _, credit := range slices.Sorted(maps.Keys(names)) {
+		entry = annotated(entry, shortList(names[credit])+" "+credit)
+	}
+	return entry
+}
+
+func shortList(names []string) string {
+	const most = 4
+	slices.Sort(names)
+	names = slices.Compact(names)
+	if len(names) > most {
+		names = append(names[:most-1], fmt.Sprintf("%d more", len(names)-most+1))
+	}
+	last := len(names) - 1
+	if last == 0 {
+		return names[0]
+	}
+	return strings.Join(names[:last], ", ") + " and " + names[last]
+}
+
+var plainKey = regexp.MustCompile(`^[\w-]+$`)
+
+// fieldName writes path from its task on, with dots and without the indexes of
+// known lists: Env."a.b", Constraints, Config.args.0.
+func fieldName(path diag.Path) string {
+	var steps []string
+	t := jobspec.Job
+	for i, step := range path {
+		switch {
+		case t.Is(rewrite.ShapeList):
+		case plainKey.MatchString(step):
+			steps = append(steps, step)
+		default:
+			steps = append(steps, inert.Clean(strconv.Quote(step)))
+		}
+		if t = t.Child(step); t != nil && (t.Name == "Task" || t.Name == "SidecarTask") && i < len(path)-1 {
+			steps = nil
+		}
+	}
+	return strings.Join(steps, ".")
+}
