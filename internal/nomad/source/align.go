@@ -2,10 +2,6 @@ package source
 
 import "github.com/admissiond/admissiond/rewrite"
 
-// maxEffort bounds the comparisons of a block with an item in one file. A
-// thousand items made by a hundred dynamic blocks take a twentieth of it.
-const maxEffort = 2_000_000
-
 // A candidate is a node that may have made a field, or some items of a list.
 // A plain block makes one item, and a dynamic block any number.
 type candidate struct {
@@ -18,11 +14,8 @@ func (c candidate) isSure() bool { return !c.optional && c.form != dynamic }
 
 // spend takes from the effort that is left, and reports whether there was enough.
 func (b *binder) spend(effort int) bool {
-	if effort > b.effort {
-		return false
-	}
-	b.effort -= effort
-	return true
+	b.effort = max(b.effort-effort, -1)
+	return b.effort >= 0
 }
 
 // sure returns nodes as candidates, or none once the effort is spent.
@@ -59,7 +52,7 @@ func (b *binder) align(written []candidate, t *rewrite.Type, v *rewrite.Value) (
 		}
 		return makers, true
 	case !b.spend(len(written) * (end - first + 1)):
-		return makers, true
+		return nil, false
 	}
 	return makers, settle(written, makers[first:end], func(block, item int) bool {
 		return b.mayHaveMade(written[block].node, t, v.Item(first+item))
@@ -117,10 +110,11 @@ func grid(rows, columns int) [][]bool {
 
 // mayHaveMade reports whether a block's label and literals allow it to be the source of item.
 func (b *binder) mayHaveMade(n *node, t *rewrite.Type, item *rewrite.Value) bool {
-	if !b.spend(item.Len() / 8) {
-		return true
-	}
+	const bytesPerEffort = 64
 	for key, value := range item.Members() {
+		if !b.spend(1 + (len(key)+len(value.Text()))/bytesPerEffort) {
+			return false
+		}
 		written := n.body().member(key)
 		if field := t.Field(key); field != nil {
 			if isLabel(field) && n.form == block && !hasLabel(n, value) {

@@ -32,6 +32,9 @@ func bindHCL(file *node, job *rewrite.Value) *place {
 	}
 	b := binder{job: n, effort: maxEffort}
 	root := b.block(n, jobspec.Job, job)
+	if b.effort < 0 {
+		return contradicted
+	}
 	inheritDefaults(root, job)
 	return root
 }

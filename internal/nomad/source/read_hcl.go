@@ -33,9 +33,8 @@ func readHCL(text string) (*node, []span) {
 		return file, r.secrets()
 	}
 	fault := r.peek()
-	if fault.Type == hclsyntax.TokenCBrace && r.depth == 0 && len(r.spans) > 0 {
-		// A brace too many may have ended a secret block early.
-		r.hide(span{r.spans[0].from, r.last})
+	if fault.Type == hclsyntax.TokenCBrace && r.depth == 0 {
+		r.closedEarly(r.last)
 	}
 	r.giveUp(fault.Range.Start.Byte)
 	return nil, r.secrets()

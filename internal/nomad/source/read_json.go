@@ -23,11 +23,14 @@ func readJSON(text string) (*node, []span) {
 		tokens: jsontext.NewDecoder(bytes.NewBufferString(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
 	}
 	file, err := r.value()
-	if err != nil {
-		file = nil
+	if err == nil && r.nextToken() == len(text) {
+		return file, r.secrets()
 	}
-	r.giveUp(r.nextToken()) // also for whatever follows a sound value
-	return file, r.secrets()
+	if err == nil {
+		r.closedEarly(len(text))
+	}
+	r.giveUp(r.nextToken())
+	return nil, r.secrets()
 }
 
 // nextToken returns where the next token starts. The decoder only tells where the last one ended.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/hashicorp/nomad/api"
+
 	"github.com/admissiond/admissiond/rewrite"
 )
 
@@ -17,9 +19,9 @@ func (b *binder) candidates(n *node, t *rewrite.Type, field *rewrite.Field, v *r
 		if n.member("port") == nil {
 			return b.sure(n.members["reserved_ports"])
 		}
-		return b.ports(n, true)
+		return b.ports(n, true, v.Get("DynamicPorts"))
 	case "NetworkResource.DynamicPorts":
-		return b.ports(n, false)
+		return b.ports(n, false, v.Get("ReservedPorts"))
 	case "Task.Identity":
 		standard, _ := b.identities(n, field.Type, v)
 		return standard
@@ -37,6 +39,12 @@ func (b *binder) candidates(n *node, t *rewrite.Type, field *rewrite.Field, v *r
 	return b.sure(n.members[hclName(field)])
 }
 
+// shorthands are the operators that can be an attribute's name: `version = ">= 2"` sets two fields.
+var shorthands = []string{
+	api.ConstraintVersion, api.ConstraintSemver, api.ConstraintRegex, api.ConstraintDistinctHosts, api.ConstraintDistinctProperty,
+	api.ConstraintSetContains, api.ConstraintSetContainsAll, api.ConstraintSetContainsAny,
+}
+
 // attribute returns the member of n that set a field of the struct v, or nil.
 func attribute(n *node, t *rewrite.Type, field *rewrite.Field, v *rewrite.Value) *node {
 	written := n.member(hclName(field))
@@ -46,14 +54,16 @@ func attribute(n *node, t *rewrite.Type, field *rewrite.Field, v *rewrite.Value)
 	if field.Name == "Weight" && written != nil {
 		return written.opaque() // Nomad lets it overflow
 	}
-	// An operator can be an attribute's name: `version = ">= 2"` sets two fields.
 	operator := v.Get("Operand").Text()
+	if !slices.Contains(shorthands, operator) {
+		return written
+	}
 	shorthand, target := n.member(operator), "RTarget"
-	if operator == "distinct_property" {
+	if operator == api.ConstraintDistinctProperty {
 		target = "LTarget"
 	}
 	switch {
-	case shorthand == nil, slices.Contains([]string{"attribute", "operator", "value", "weight"}, operator):
+	case shorthand == nil:
 		return written
 	case field.Name == "Operand":
 		return shorthand.opaque()
@@ -76,15 +86,20 @@ func (b *binder) loneTasks(job *node) []candidate {
 }
 
 // ports returns the port blocks that may be in one of the two lists: those with a static port are reserved.
-func (b *binder) ports(network *node, reserved bool) []candidate {
+func (b *binder) ports(network *node, reserved bool, otherList *rewrite.Value) []candidate {
+	elsewhere := map[string]bool{}
+	for _, port := range otherList.Items() {
+		elsewhere[port.Get("Label").Text()] = true
+	}
 	var written []candidate
 	for _, port := range b.sure(network.members["port"]) {
-		var number float64
+		belongs := !reserved
 		if static := port.body().member("static"); static != nil {
-			number, _ = asNumber(static.text)
-			port.optional = static.form != literal
+			number, _ := asNumber(static.text)
+			belongs = static.form != literal || (number > 0) == reserved
+			port.optional = static.form != literal && (len(port.labels) != 1 || elsewhere[port.labels[0]])
 		}
-		if port.optional || (number > 0) == reserved {
+		if belongs {
 			written = append(written, port)
 		}
 	}

@@ -44,22 +44,31 @@ func (m *masker) hide(secret span) {
 }
 
 // giveUp hides what follows a syntax error, where nothing tells a secret from
-// the rest. The faulty line is spared as far as it cannot hold one.
+// the rest. The faulty line is spared up to the first sign of a secret on it.
 func (m *masker) giveUp(fault int) {
+	const searched = 4096 // bytes on each side
 	from := m.understood
 	if !m.inSecret {
-		const spared = 4096
-		rest := m.text[from:min(from+spared, len(m.text))]
-		faultAt := min(max(fault-from, 0), len(rest))
-		if lineEnd := strings.IndexByte(rest[faultAt:], '\n'); lineEnd >= 0 {
-			rest = rest[:faultAt+lineEnd]
+		start, end := max(from-searched, 0), min(from+searched, len(m.text))
+		start += strings.LastIndexByte(m.text[start:from], '\n') + 1
+		if i := strings.IndexByte(m.text[min(fault, end):end], '\n'); i >= 0 {
+			end = fault + i
 		}
-		if word := secretWord.FindStringIndex(rest); word != nil {
-			rest = rest[:word[1]]
+		if word := secretWord.FindStringIndex(m.text[start:end]); word != nil {
+			end = start + word[1]
 		}
-		from = runeStart(m.text, from+len(rest))
+		if last := len(m.spans) - 1; last < 0 || m.spans[last].to <= start {
+			from = max(from, runeStart(m.text, end))
+		}
 	}
 	m.hide(span{from, len(m.text)})
+}
+
+// closedEarly is for a closing brace too many, which may have ended any secret before its time.
+func (m *masker) closedEarly(doubtUntil int) {
+	if secrets := m.secrets(); len(secrets) > 0 {
+		m.hide(span{secrets[0].from, doubtUntil})
+	}
 }
 
 // secrets returns the spans in order, with those that touch joined.

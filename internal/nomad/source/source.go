@@ -17,6 +17,9 @@ const (
 	maxBytes  = 16 << 20
 	maxDepth  = 128     // of blocks, lists and objects
 	maxPieces = 500_000 // words, signs and line ends in HCL; values in JSON
+	// maxEffort counts the values that are compared to tell which of several dynamic
+	// blocks made what. A thousand tasks from fifty such blocks take half of it.
+	maxEffort = 4_000_000
 )
 
 // A Map holds the positions in one job file. It is safe for concurrent use.
