@@ -3,6 +3,7 @@ package bundle
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -25,25 +26,19 @@ func unpack(archive []byte, verifier verifier) (*contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	if verification == nil {
-		// OPA would parse these. A signature may cover them, so a signed bundle keeps them.
-		for name := range files {
-			if isHidden(name) && name != manifestFile {
-				delete(files, name)
-			}
-		}
-	}
 
-	loader, err := opa.NewFSLoader(files)
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := opa.NewCustomReader(loader.WithPathFormat(opa.SlashRooted)). // the default drops a leading dot
-											WithBundleVerificationConfig(verification).
-											WithSkipBundleVerification(verification == nil).
-											WithSizeLimitBytes(maxSize).
-											WithLazyLoadingMode(true). // data is parsed where the policies are compiled
-											Read()
+	loader := opa.NewTarballLoaderWithBaseURL(bytes.NewReader(archive), "").
+		WithFilter(func(entry string, info fs.FileInfo, _ int) (skip bool) {
+			name := entryName(entry)
+			// OPA would parse hidden files. A signature may cover them, so a signed bundle keeps them.
+			return !info.IsDir() && (files[name] == nil || (verification == nil && isHidden(name) && name != manifestFile))
+		})
+	parsed, err := opa.NewCustomReader(loader).
+		WithBundleVerificationConfig(verification).
+		WithSkipBundleVerification(verification == nil).
+		WithSizeLimitBytes(maxSize).
+		WithLazyLoadingMode(true). // data is parsed where the policies are compiled
+		Read()
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +54,13 @@ func unpack(archive []byte, verifier verifier) (*contents, error) {
 	return found, nil
 }
 
-// untar stands in for OPA's tarball loader, which limits each file but not their sum, skips
-// links in silence and never reaches the checksum that exposes a damaged download.
+// entryName drops what comes before the root. `opa build ../policies` writes "/../policies/p.rego".
+func entryName(entry string) string {
+	return cmp.Or(path.Clean("/" + entry)[1:], ".")
+}
+
+// untar comes before OPA's own loader, which limits each file but not their sum, skips links in
+// silence and never reaches the checksum that exposes a damaged download.
 func untar(archive []byte) (fstest.MapFS, error) {
 	compressed, err := gzip.NewReader(bytes.NewReader(archive))
 	if err != nil {
@@ -81,10 +81,10 @@ func untar(archive []byte) (fstest.MapFS, error) {
 		if err != nil {
 			return nil, fmt.Errorf("not a .tar.gz bundle: %w", err)
 		}
-		name := path.Clean(strings.TrimLeft(header.Name, "/"))
+		name := entryName(header.Name)
 		switch {
 		case !fs.ValidPath(name), name == "." && header.Typeflag != tar.TypeDir:
-			return nil, fmt.Errorf("the bundle's entry %q is not a path inside it", header.Name)
+			return nil, fmt.Errorf("the bundle's entry %q has no valid name", header.Name)
 		case header.Typeflag == tar.TypeDir, header.Typeflag == tar.TypeXGlobalHeader:
 			continue
 		case strings.HasPrefix(path.Base(name), "._"): // macOS adds one beside each file
@@ -108,7 +108,7 @@ func untar(archive []byte) (fstest.MapFS, error) {
 	}
 }
 
-// checkTree makes sure that a walk, and so the check of the signature, reaches every file.
+// checkTree makes sure that a walk reaches every file.
 func checkTree(files fstest.MapFS) error {
 	for name := range files {
 		for dir := name; dir != "."; {

@@ -19,7 +19,7 @@ import (
 	opa "github.com/open-policy-agent/opa/v1/bundle"
 )
 
-// A signer makes bundles the way that `opa build --signing-key` does.
+// A signer makes bundles the way that `opa build --signing-key KEY ..` does.
 type signer struct {
 	config        *opa.SigningConfig
 	publicKeyFile string
@@ -49,7 +49,7 @@ func (s signer) sign(t *testing.T, policy string) []byte {
 	signed := opa.Bundle{
 		Manifest: opa.Manifest{Revision: "v1"},
 		Data:     map[string]any{},
-		Modules:  []opa.ModuleFile{{URL: "p.rego", Path: "p.rego", Raw: []byte(policy)}},
+		Modules:  []opa.ModuleFile{{URL: "../p.rego", Path: "../p.rego", Raw: []byte(policy)}},
 	}
 	must(t, signed.GenerateSignature(s.config, "any", false))
 	var archive bytes.Buffer
@@ -77,7 +77,7 @@ func TestUnpackRefuses(t *testing.T) {
 		"not a .tar.gz bundle":          []byte("<html>Sign in</html>"),
 		"unexpected EOF":                whole[:len(whole)-4],
 		"limit of 64 MiB":               tree{"padding": strings.Repeat("0", maxSize)}.pack(t),
-		"not a path inside":             tree{"../p.rego": "package p"}.pack(t),
+		"has no valid name":             tree{"\xff.rego": "package p"}.pack(t),
 		`"p.rego" twice`:                good.pack(t, &tar.Header{Name: "./p.rego"}),
 		`"q.rego" is a link`:            good.pack(t, &tar.Header{Name: "q.rego", Typeflag: tar.TypeSymlink, Linkname: "p.rego"}),
 		`both a file and a folder`:      good.pack(t, &tar.Header{Name: "p.rego/q.rego"}),
@@ -105,6 +105,10 @@ func TestSignatures(t *testing.T) {
 		must(t, err)
 		copied := treeOf(t, files)
 		edit(copied)
+		if text, ok := copied["p.rego"]; ok {
+			copied["../p.rego"] = text
+			delete(copied, "p.rego")
+		}
 		return copied.pack(t)
 	}
 	for want, archive := range map[string][]byte{
@@ -119,13 +123,7 @@ func TestSignatures(t *testing.T) {
 		wantError(t, err, want)
 	}
 
-	// A walk never gets beneath a file, so OPA would not see that this one is unsigned.
-	got, err := unpack(edited(func(f tree) { f["p.rego/q.rego"] = "package q" }), verifier{s.publicKeyFile})
-	if err == nil {
-		t.Errorf("accepted %v", got.snapshot.Files)
-	}
-
-	_, err = load(t, Config{Location: t.TempDir(), VerificationKeyFile: s.publicKeyFile})
+	_, err := load(t, Config{Location: t.TempDir(), VerificationKeyFile: s.publicKeyFile})
 	wantError(t, err, "needs a signed bundle")
 }
 
