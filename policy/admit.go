@@ -49,6 +49,8 @@ type Outcome struct {
 	Exemptions []Exemption
 	// Unjudged lists the policies that met [ErrOffline].
 	Unjudged []string
+	// WarningsEnforced is true if an enforced policy read input.warnings.
+	WarningsEnforced bool
 }
 
 // maxRounds is far more than injections that build on each other need.
@@ -73,6 +75,7 @@ func (s *Set) Admit(ctx context.Context, subject *Subject) (*Outcome, error) {
 	if err := e.enforce(ctx, enforced); err != nil {
 		return nil, err
 	}
+	_, e.WarningsEnforced = e.inputs[native].members[warningsInput]
 	// Last, so that a slow one cannot use up the time of those that count.
 	for _, p := range advisory {
 		e.advise(ctx, p)

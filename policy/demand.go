@@ -32,11 +32,11 @@ func (d *demand) member(key string) *demand {
 
 func (d *demand) reaches(path []string) bool {
 	for _, key := range path {
-		if d = d.member(key); d == nil {
-			return false
+		if d != nil {
+			d = d.member(key)
 		}
 	}
-	return true
+	return d != nil
 }
 
 func (d *demand) key(name string) *demand {

@@ -122,7 +122,13 @@ func (s *Set) RuleReads(at diag.Rule, member string) bool {
 	})
 }
 
-// Reads reports whether any policy's result may depend on the given part of input.
-func (s *Set) Reads(path ...string) bool {
-	return s.demands[native].reaches(path) || s.demands[nacp].reaches(path)
+// Reads reports whether any policy's result may depend on a member of input, at the given path.
+func (s *Set) Reads(member string, path ...string) bool {
+	for d, read := range s.demands {
+		// A policy that takes input whole reads only what its dialect has.
+		if slices.Contains(s.inputNames[d], member) && read.member(member).reaches(path) {
+			return true
+		}
+	}
+	return false
 }

@@ -5,6 +5,7 @@ import (
 	"compress/flate"
 	"compress/gzip"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 
 	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/internal/upstream"
+	"github.com/admissiond/admissiond/rewrite"
 )
 
 const requestIDHeader = "X-Request-Id"
@@ -76,6 +78,20 @@ func readReply(response *http.Response) (reply *Reply, err error) {
 	reply = &Reply{Status: response.StatusCode, ContentType: response.Header.Get("Content-Type")}
 	reply.Body, err = io.ReadAll(body)
 	return reply, err
+}
+
+// WithReport returns a success's JSON object with the report's lists added.
+func WithReport(object *rewrite.Value, report diag.Report) []byte {
+	body := object.AppendJSON(nil)
+	if report.Empty() {
+		return body
+	}
+	lists, _ := json.Marshal(report) // plain data, which cannot fail
+	body = body[:len(body)-len("}")]
+	if object.Len() > 0 {
+		body = append(body, ',')
+	}
+	return append(body, lists[len("{"):]...)
 }
 
 // LookUp sends a request of the orchestrator's own that changes nothing upstream.

@@ -47,8 +47,10 @@ type Change struct {
 	Submitted diag.Path
 	// Value is what was put there, or taken away.
 	Value *Value
-	By    diag.Rule
-	Note  string
+	// Old is what Value replaced, if anything.
+	Old  *Value
+	By   diag.Rule
+	Note string
 }
 
 // A PatchError is a patch that cannot be applied. Its text may quote the document's keys.
@@ -153,8 +155,10 @@ func (s shift) move(path diag.Path, from, by int) diag.Path {
 
 // set puts p.Value at p.Path, creating missing parents.
 func (d *Draft) set(p Patch) {
+	old := d.doc.At(p.Path)
 	d.doc = put(d.doc, d.model.Type, p.Path, p.Value)
 	d.record(p, nil)
+	d.edits[len(d.edits)-1].Old = old
 }
 
 // insert makes room for p.Value at the list index that p.Path ends with.

@@ -1,0 +1,56 @@
+// Command admissiond is an admission-control reverse proxy for Nomad and salt-api.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Serve   serveCommand   `cmd:"" help:"Run the proxy."`
+	Version versionCommand `cmd:"" help:"Print the versions of this build."`
+}
+
+const (
+	exitClean = iota
+	exitErrorsFound
+	exitCouldNotRun
+)
+
+// errFound ends a command that did its work, and has already said what it found.
+var errFound = errors.New("errors found")
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	parser := kong.Must(&commands{},
+		kong.Name("admissiond"),
+		kong.Description("Admission control for Nomad and Salt, by Rego policies."),
+		kong.DefaultEnvars("ADMISSIOND"),
+		kong.BindFor(ctx),
+	)
+	command, err := parser.Parse(os.Args[1:])
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "admissiond: %v\nRun 'admissiond --help' for usage.\n", err)
+		return exitCouldNotRun
+	}
+	switch err := command.Run(); {
+	case err == nil:
+		return exitClean
+	case errors.Is(err, errFound):
+		return exitErrorsFound
+	default:
+		fmt.Fprintf(os.Stderr, "admissiond: %v\n", err)
+		return exitCouldNotRun
+	}
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+
+	"github.com/admissiond/admissiond/internal/bundle"
+	"github.com/admissiond/admissiond/policies"
+	"github.com/admissiond/admissiond/policy"
+)
+
+// policyFlags say where the policies come from.
+type policyFlags struct {
+	Policies string `placeholder:"DIR" help:"A folder, a .tar.gz bundle or its URL. Without it, the built-in library runs, and only warns."`
+	evaluationFlags
+	BundleVerificationKey string        `placeholder:"FILE" help:"Public key (PEM) that bundles must be signed for."`
+	BundleTokenFile       string        `placeholder:"FILE" help:"Bearer token for the bundle's URL."`
+	BundlePollInterval    time.Duration `default:"30s" help:"Time between requests to the bundle's URL."`
+	BundleCacheDir        string        `placeholder:"DIR" help:"Where the last good bundle is kept (serve: admissiond in the user's cache folder)."`
+}
+
+// start hands the first revision to use. The source is nil for the built-in library, which never changes.
+func (f *policyFlags) start(ctx context.Context, orchestrator string, use func(bundle.Snapshot) error) (*bundle.Source, error) {
+	if f.Policies == "" {
+		library, err := policies.Library(orchestrator)
+		if err != nil {
+			return nil, err
+		}
+		return nil, use(bundle.Snapshot{Files: library, Revision: "built-in"})
+	}
+	source, err := bundle.Open(bundle.Config{
+		Location: f.Policies, PollInterval: f.BundlePollInterval, CacheDir: f.BundleCacheDir,
+		VerificationKeyFile: f.BundleVerificationKey, TokenFile: f.BundleTokenFile,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := source.Load(ctx, use); err != nil {
+		return nil, fmt.Errorf("cannot load the policies from %s:\n%w", source, err)
+	}
+	return source, nil
+}
+
+// follow loads the policies and keeps them current until ctx ends.
+func (f *policyFlags) follow(ctx context.Context, orchestrator string, log *zap.Logger, registry prometheus.Registerer) (func() *policy.Set, error) {
+	if cache, err := os.UserCacheDir(); err == nil && f.BundleCacheDir == "" {
+		f.BundleCacheDir = filepath.Join(cache, "admissiond")
+	}
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+
+	live := newLivePolicies(f.options(orchestrators[orchestrator].model), log, registry)
+	source, err := f.start(ctx, orchestrator, live.use)
+	if source != nil {
+		go source.Watch(ctx, hangUps, live.use, live.failed)
+	}
+	return live.current.Load, err
+}
+
+// livePolicies holds the revision in force, and says when that changes or fails to.
+type livePolicies struct {
+	options policy.Options
+	current atomic.Pointer[policy.Set]
+	log     *zap.Logger
+
+	revision *prometheus.GaugeVec
+	reloads  *prometheus.CounterVec
+	healthy  prometheus.Gauge
+}
+
+func newLivePolicies(options policy.Options, log *zap.Logger, registry prometheus.Registerer) *livePolicies {
+	with := promauto.With(registry)
+	live := &livePolicies{
+		options: options, log: log,
+		revision: with.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "admissiond_policy_revision_info", Help: "1 for the revision of the policies that is in force.",
+		}, []string{"revision"}),
+		reloads: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "admissiond_policy_reloads_total", Help: "Attempts to load the policies.",
+		}, []string{"result"}),
+		healthy: with.NewGauge(prometheus.GaugeOpts{
+			Name: "admissiond_policy_last_reload_successful", Help: "0 while an older revision stands in for one that failed to load.",
+		}),
+	}
+	live.reloads.WithLabelValues("failure")
+	return live
+}
+
+func (l *livePolicies) use(snapshot bundle.Snapshot) error {
+	set, err := policy.Load(snapshot.Files, l.options)
+	if err != nil {
+		return err
+	}
+	l.current.Store(set)
+	l.revision.Reset()
+	l.revision.WithLabelValues(snapshot.Revision).Set(1)
+	l.reloads.WithLabelValues("success").Inc()
+	l.healthy.Set(1)
+	l.log.Info("policies loaded", zap.String("revision", snapshot.Revision), zap.Any("policies", set.Modes()))
+	return nil
+}
+
+func (l *livePolicies) failed(err error) {
+	l.reloads.WithLabelValues("failure").Inc()
+	l.healthy.Set(0)
+	l.log.Error("policy reload failed; the last good revision stays in force", zap.Error(err))
+}

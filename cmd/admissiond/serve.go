@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/admissiond/admissiond/internal/certs"
+	"github.com/admissiond/admissiond/proxy"
+)
+
+type serveCommand struct {
+	orchestratorFlag
+	Listen      string        `default:"127.0.0.1:4656" placeholder:"ADDRESS" help:"Where callers reach the proxy (${default})."`
+	AdminListen string        `default:"127.0.0.1:4657" placeholder:"ADDRESS" help:"Where /healthz, /readyz and /metrics are (${default})."`
+	ErrorFormat string        `enum:"auto,json,text" default:"auto" help:"Form of Nomad's errors: ${enum}."`
+	LogLevel    zapcore.Level `default:"info" help:"debug, info, warn or error."`
+
+	Upstream          []string         `group:"Upstream" default:"http://127.0.0.1:4646" placeholder:"URL" help:"The orchestrator (${default}). Repeat it for failover."`
+	UpstreamTokenFile string           `group:"Upstream" placeholder:"FILE" help:"A token that may read jobs, for callers whose own may not."`
+	UpstreamTLS       upstreamTLSFlags `group:"Upstream" embed:""`
+
+	policyFlags `group:"Policies"`
+
+	TLSCert        string    `group:"Callers" placeholder:"FILE" help:"Serve TLS with this certificate."`
+	TLSKey         string    `group:"Callers" placeholder:"FILE" help:"Its key."`
+	TLSClientCA    string    `group:"Callers" name:"tls-client-ca" placeholder:"FILE" help:"Require a client certificate from these authorities."`
+	TrustedProxies []network `group:"Callers" placeholder:"CIDR" help:"Believe X-Forwarded-For from these addresses."`
+
+	MaxBody       byteSize      `group:"Limits" default:"16MiB" help:"Largest body of a guarded request."`
+	MaxAdmissions int           `group:"Limits" default:"256" help:"Guarded requests at once."`
+	BodyTimeout   time.Duration `group:"Limits" default:"30s" help:"Time that a caller has to send a guarded body."`
+}
+
+func (c *serveCommand) Validate() error {
+	if c.MaxAdmissions <= 0 || c.BodyTimeout <= 0 {
+		return errors.New("--max-admissions and --body-timeout must be above zero")
+	}
+	return nil
+}
+
+func (c *serveCommand) Run(ctx context.Context) error {
+	log := newLogger(c.LogLevel)
+	defer zap.ReplaceGlobals(log)()
+	registry := newRegistry()
+
+	tlsConfig, err := certs.Server(c.TLSCert, c.TLSKey, c.TLSClientCA)
+	if err != nil {
+		return err
+	}
+	handler, err := c.newProxy(ctx, log, registry)
+	if err != nil {
+		return err
+	}
+	return serveUntilDone(ctx, log,
+		listener{address: c.Listen, handler: handler, tls: tlsConfig},
+		listener{address: c.AdminListen, handler: adminHandler(ctx, registry)},
+		handler.CloseStreams)
+}
+
+func (c *serveCommand) newProxy(ctx context.Context, log *zap.Logger, registry prometheus.Registerer) (*proxy.Proxy, error) {
+	config := proxy.Config{
+		Log: log, Metrics: registry, MaxBody: int64(c.MaxBody), MaxAdmissions: c.MaxAdmissions, BodyTimeout: c.BodyTimeout,
+	}
+	for _, trusted := range c.TrustedProxies {
+		config.TrustedProxies = append(config.TrustedProxies, netip.Prefix(trusted))
+	}
+	var err error
+	if config.Upstream, err = c.UpstreamTLS.transport(c.Upstream); err != nil {
+		return nil, err
+	}
+	if config.Orchestrator, err = orchestrators[c.Orchestrator].connect(c, config.Upstream); err != nil {
+		return nil, err
+	}
+	if config.Policies, err = c.follow(ctx, c.Orchestrator, log, registry); err != nil {
+		return nil, err
+	}
+	return proxy.New(config), nil
+}

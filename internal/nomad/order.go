@@ -1,0 +1,198 @@
+package nomad
+
+import (
+	"context"
+	"errors"
+	"math"
+	"net/http"
+
+	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/internal/nomad/explain"
+	"github.com/admissiond/admissiond/policy"
+	"github.com/admissiond/admissiond/proxy"
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// An order is a request to run a stored job: revert, scale, dispatch or periodic force.
+// It carries no job, so the policies judge the one that it would lead to.
+type order struct {
+	*request
+	review  *review // nil if there was nothing to judge
+	verdict proxy.Verdict
+	// enforced is false if no policy could refuse the order. It is then sent as it came, whatever happens.
+	enforced bool
+}
+
+func (o *order) Judge(ctx context.Context, policies *policy.Set) (proxy.Verdict, error) {
+	o.enforced = policies.Enforces(o.caller.namespace, o.caller.id)
+	var err error
+	switch o.kind {
+	case revert:
+		err = o.judgeRevert(ctx, policies)
+	case scale:
+		err = o.judgeScale(ctx, policies)
+	default:
+		err = o.judgeLaunch(ctx, policies)
+	}
+	if _, failedLookUp := errors.AsType[*diag.Problem](err); failedLookUp && !o.enforced {
+		o.verdict.Add(diag.Diagnostic{
+			Severity: diag.Warning, Origin: diag.FromProxy, Code: "proxy.not_judged",
+			Detail: "the policies, none of which is enforced here, did not run: " + err.Error(),
+		})
+		return o.verdict, nil
+	}
+	if err == nil && len(o.verdict.Errors) > 0 {
+		err = proxy.Denial(http.StatusBadRequest, o.verdict.Report)
+	}
+	return o.verdict, err
+}
+
+func (o *order) judge(ctx context.Context, policies *policy.Set, job, request *rewrite.Value) (err error) {
+	review := &review{caller: o.caller, operation: o.kind, job: job, stored: true, request: request}
+	if o.verdict, err = review.judge(ctx, policies); err != nil {
+		return err
+	}
+	o.review = review
+	if failure := review.withheld(); failure != nil && o.caller.borrowedToken {
+		return unreadable("Nomad's warnings")
+	} else if failure != nil {
+		return upstreamProblem(failure)
+	}
+	return nil
+}
+
+// pin makes Nomad refuse the order unless the job is still the one that was judged.
+// A caller's own guard stays: it either says the same, or fails anyway.
+func (o *order) pin(guard string, seen *rewrite.Value) {
+	if seen == nil {
+		seen = rewrite.Int(math.MaxInt64) // there was no job; Nomad says so before it looks at the guard
+	}
+	if o.enforced && bodyTypes[o.kind].Field(guard).Unset(o.body.Get(guard)) {
+		o.body = o.body.With(guard, seen)
+	}
+}
+
+func (o *order) judgeRevert(ctx context.Context, policies *policy.Set) error {
+	versions, err := o.caller.versions(ctx)
+	if err != nil {
+		return err
+	}
+	o.pin("EnforcePriorVersion", versions.Item(0).Get("Version"))
+	for _, job := range versions.Items() {
+		if job.Get("Version").Int() == o.body.Get("JobVersion").Int() {
+			return o.judge(ctx, policies, job.With("Stop", rewrite.Bool(false)), nil)
+		}
+	}
+	return nil
+}
+
+func (o *order) judgeScale(ctx context.Context, policies *policy.Set) error {
+	count, name := o.body.Get("Count"), o.body.Get("Target").Get("Group")
+	if count.Int() <= 0 { // without a count, Nomad only records an event
+		return nil
+	}
+	job, err := o.caller.currentJob(ctx)
+	if err != nil {
+		return err
+	}
+	groups := job.Get("TaskGroups")
+	for i, group := range groups.Items() {
+		if group.Get("Name").Text() != name.Text() {
+			continue
+		}
+		if count.Int() <= group.Get("Count").Int() {
+			return nil
+		}
+		o.pin("JobModifyIndex", job.Get("JobModifyIndex"))
+		scaled := job.With("TaskGroups", groups.WithItem(i, group.With("Count", count)))
+		request := rewrite.Object(rewrite.Member{Key: "group", Value: name}, rewrite.Member{Key: "count", Value: count})
+		return o.judgeDifference(ctx, policies, scaled, request, diag.Path{"TaskGroups"}.Index(i).Child("Count"))
+	}
+	o.pin("JobModifyIndex", job.Get("JobModifyIndex"))
+	return nil
+}
+
+// judgeLaunch judges a dispatch or a periodic force.
+func (o *order) judgeLaunch(ctx context.Context, policies *policy.Set) error {
+	meta, priority := o.body.Get("Meta"), o.body.Get("Priority")
+	if !launchMatters(policies, meta, priority) {
+		return nil
+	}
+	job, err := o.caller.currentJob(ctx)
+	if job == nil {
+		return err
+	}
+	request := rewrite.Object()
+	if !priority.IsZero() {
+		job, request = job.With("Priority", priority), request.With("priority", priority)
+	}
+	if !meta.IsZero() {
+		job, request = job.With("Meta", overlay(job.Get("Meta"), meta)), request.With("meta", meta)
+	}
+	return o.judgeDifference(ctx, policies, job, request, nil)
+}
+
+// launchMatters reports whether any policy could tell a launch from the stored job.
+// If none can, a caller with dispatch-job alone needs nobody to read it.
+func launchMatters(policies *policy.Set, meta, priority *rewrite.Value) bool {
+	readsField := func(path ...string) bool {
+		return policies.Reads("job", path...) || policies.Reads("submitted", path...)
+	}
+	for key := range meta.Members() {
+		if readsField("Meta", key) {
+			return true
+		}
+	}
+	return policies.Reads("operation") || policies.Reads("request") || (!priority.IsZero() && readsField("Priority"))
+}
+
+func overlay(base, top *rewrite.Value) *rewrite.Value {
+	members, taken := make([]rewrite.Member, 0, base.Len()+top.Len()), map[string]bool{}
+	for _, object := range []*rewrite.Value{top, base} {
+		for key, value := range object.Members() {
+			if !taken[key] {
+				members, taken[key] = append(members, rewrite.Member{Key: key, Value: value}), true
+			}
+		}
+	}
+	return rewrite.Object(members...)
+}
+
+// judgeDifference refuses only for what the order adds, or for the field that it raises.
+// A job admitted before a policy came must still be able to scale and launch.
+func (o *order) judgeDifference(ctx context.Context, policies *policy.Set, job, request *rewrite.Value, raised diag.Path) error {
+	if err := o.judge(ctx, policies, job, request); err != nil || len(o.verdict.Errors) == 0 {
+		return err
+	}
+	before := &review{caller: o.caller, operation: register, job: o.caller.current.job, stored: true}
+	if _, err := before.judge(ctx, policies); err != nil {
+		return err
+	}
+	known := map[fingerprint]bool{}
+	for _, d := range before.outcome.Findings {
+		known[fingerprintOf(d)] = d.Severity == diag.Error || known[fingerprintOf(d)]
+	}
+	for i, d := range o.review.outcome.Findings {
+		if known[fingerprintOf(d)] && (raised == nil || !d.Pointer.HasPrefix(raised)) {
+			o.review.outcome.Findings[i].Severity = diag.Warning
+		}
+	}
+	o.verdict = o.review.verdict(policies)
+	return nil
+}
+
+func (o *order) Explain(_ context.Context, reply *proxy.Reply) *diag.Problem {
+	var job *rewrite.Value
+	place := func(found []diag.Diagnostic) []diag.Diagnostic { return found }
+	if o.review != nil && !o.caller.borrowedToken {
+		job, place = o.review.job, o.review.place
+	}
+	if reply.Status >= http.StatusBadRequest {
+		text := string(reply.Body)
+		return o.shown(diag.NewProblem(diag.Upstream, reply.Status, text, place(explain.Errors(text, job))...))
+	}
+	editSuccess(reply, func(body *rewrite.Value) (*rewrite.Value, diag.Report) {
+		return body, merge(o.verdict.Report, place(explain.Warnings(body.Get("Warnings").Text(), job)))
+	})
+	return nil
+}
