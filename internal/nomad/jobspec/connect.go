@@ -36,15 +36,30 @@ type candidate struct {
 	name, kind, driver string
 }
 
-// An index holds the places, in order, of the tasks that have a given name or kind.
+// An index holds the places, in order, of the tasks that have or had a given name or kind.
 type index map[string][]int
 
-func (x index) move(task int, from, to string) {
-	if i, found := slices.BinarySearch(x[from], task); found {
-		x[from] = slices.Delete(x[from], i, i+1)
+func (x index) add(key string, task int) {
+	i, _ := slices.BinarySearch(x[key], task)
+	x[key] = slices.Insert(x[key], i, task)
+}
+
+// first returns the first task whose current name or kind is key.
+func (x index) first(key string, current func(task int) string) (task int, found bool) {
+	for ; len(x[key]) > 0; x[key] = x[key][1:] {
+		if task = x[key][0]; current(task) == key {
+			return task, true
+		}
 	}
-	i, _ := slices.BinarySearch(x[to], task)
-	x[to] = slices.Insert(x[to], i, task)
+	return 0, false
+}
+
+func (r *roster) withName(name string) (task int, found bool) {
+	return r.byName.first(name, func(i int) string { return r.tasks[i].name })
+}
+
+func (r *roster) withKind(kind, service string) (task int, found bool) {
+	return r.byKind.first(kind+":"+service, func(i int) string { return r.tasks[i].kind })
 }
 
 // withConnect returns a group's declared tasks as its Connect services change and add to them.
@@ -94,8 +109,8 @@ func (r *roster) add(task Task) int {
 		name: task.Value.Get("Name").Text(), kind: task.Value.Get("Kind").Text(), driver: task.Value.Get("Driver").Text(),
 	}
 	r.tasks = append(r.tasks, c)
-	r.byName[c.name] = append(r.byName[c.name], i)
-	r.byKind[c.kind] = append(r.byKind[c.kind], i)
+	r.byName.add(c.name, i)
+	r.byKind.add(c.kind, i)
 	r.drivers[c.driver]++
 	return i
 }
@@ -104,8 +119,8 @@ func (r *roster) add(task Task) int {
 // If the service's name is not certain, the task that seems to be its proxy may
 // not be: then that task stays as it is, and a new proxy is listed too.
 func (r *roster) addProxy(service int, name string, certain bool, block *rewrite.Value) {
-	if existing := r.byKind[kindProxy+":"+name]; len(existing) > 0 && certain {
-		r.merge(existing[0], service, block)
+	if existing, found := r.withKind(kindProxy, name); found && certain {
+		r.merge(existing, service, block)
 		return
 	}
 	r.merge(r.addEnvoy(service, kindProxy, name, proxyTask), service, block)
@@ -114,7 +129,7 @@ func (r *roster) addProxy(service int, name string, certain bool, block *rewrite
 // addGateway adds the service's gateway, unless the group has one. Nomad leaves that one alone.
 func (r *roster) addGateway(service int, name string, certain bool, connect *rewrite.Value) {
 	for _, kind := range []string{kindIngress, kindTerminating, kindMesh} {
-		if len(r.byKind[kind+":"+name]) > 0 && certain {
+		if _, found := r.withKind(kind, name); found && certain {
 			return
 		}
 	}
@@ -142,17 +157,13 @@ func (r *roster) addEnvoy(service int, kind, name string, task *rewrite.Value) i
 
 // markNative overwrites the Kind of the task behind a native service, which then is nobody's proxy.
 func (r *roster) markNative(name, taskName string) {
-	var i int
-	switch named := r.byName[taskName]; {
-	case taskName == "" && len(r.tasks) == 1:
-	case taskName != "" && len(named) > 0:
-		i = named[0]
-	default:
-		return // Nomad refuses the job.
+	i, found := r.withName(taskName)
+	if taskName == "" {
+		i, found = 0, len(r.tasks) == 1
 	}
-	kind := kindNative + ":" + name
-	r.byKind.move(i, r.tasks[i].kind, kind)
-	r.tasks[i].kind = kind
+	if found { // or else Nomad refuses the job
+		r.tasks[i].kind = kindNative + ":" + name
+	}
 }
 
 func (r *roster) merge(i, service int, block *rewrite.Value) {
@@ -162,7 +173,7 @@ func (r *roster) merge(i, service int, block *rewrite.Value) {
 	c := r.tasks[i]
 	c.blocks, c.Service = append(c.blocks, block), service
 	if name := block.Get("Name").Text(); name != "" && name != c.name {
-		r.byName.move(i, c.name, name)
+		r.byName.add(name, i)
 		c.name = name
 	}
 	if driver := block.Get("Driver").Text(); driver != "" {

@@ -44,7 +44,7 @@ var (
 )
 
 // settledByType lists the types of job that leave no choice about a field:
-// Nomad refuses or warns about such a job if it has the field.
+// Nomad refuses such a job if it has the block. Count is 1 for each node.
 var settledByType = map[place][]string{
 	{"Job", "Update"}:                 batchTypes,
 	{"TaskGroup", "Update"}:           batchTypes,

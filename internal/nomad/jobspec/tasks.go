@@ -30,9 +30,9 @@ type Task struct {
 // the block changes them.
 func Tasks(view *rewrite.Value) *rewrite.Value {
 	var entries []*rewrite.Value
-	for g, tasks := range TasksByGroup(view) {
-		group, groupIndex := tasks.Group, rewrite.Int(int64(g))
-		for _, task := range tasks.Tasks {
+	for g, group := range TasksByGroup(view) {
+		groupIndex := rewrite.Int(int64(g))
+		for _, task := range group.Tasks {
 			var path *rewrite.Value
 			if task.Service < 0 {
 				path = rewrite.List(stepGroups, groupIndex, stepTasks, rewrite.Int(int64(task.Index)))
@@ -41,7 +41,7 @@ func Tasks(view *rewrite.Value) *rewrite.Value {
 			}
 			entries = append(entries, rewrite.Object(
 				rewrite.Member{Key: "task", Value: task.Value},
-				rewrite.Member{Key: "group", Value: group},
+				rewrite.Member{Key: "group", Value: group.Group},
 				rewrite.Member{Key: "path", Value: path},
 			))
 		}

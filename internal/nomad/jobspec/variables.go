@@ -1,8 +1,10 @@
 package jobspec
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/admissiond/admissiond/rewrite"
 )
@@ -10,7 +12,7 @@ import (
 // variables are what Nomad fills into the name of a group's service when it takes the job.
 type variables struct {
 	jobID, jobName, region, groupName string
-	jobMeta, groupMeta                *rewrite.Value
+	jobMeta, groupMeta                func() map[string]string
 }
 
 var reference = regexp.MustCompile(`\$\{[\w.-]+\}`)
@@ -18,13 +20,24 @@ var reference = regexp.MustCompile(`\$\{[\w.-]+\}`)
 func variablesOf(view *rewrite.Value) variables {
 	return variables{
 		jobID: view.Get("ID").Text(), jobName: view.Get("Name").Text(), region: view.Get("Region").Text(),
-		jobMeta: view.Get("Meta"),
+		jobMeta: metaOf(view),
 	}
 }
 
 func (v variables) in(group *rewrite.Value) variables {
-	v.groupName, v.groupMeta = group.Get("Name").Text(), group.Get("Meta")
+	v.groupName, v.groupMeta = group.Get("Name").Text(), metaOf(group)
 	return v
+}
+
+// metaOf indexes a block's Meta on first use, since each of many services may refer to it.
+func metaOf(block *rewrite.Value) func() map[string]string {
+	return sync.OnceValue(func() map[string]string {
+		meta := map[string]string{}
+		for key, value := range block.Get("Meta").Members() {
+			meta[key] = value.Text()
+		}
+		return meta
+	})
 }
 
 // expand fills in the variables of a service's name. The result is certain if
@@ -58,7 +71,7 @@ func (v variables) lookUp(name string) string {
 		return v.region
 	}
 	if key, isMeta := strings.CutPrefix(name, "NOMAD_META_"); isMeta {
-		return firstSet(v.groupMeta.Get(key), v.jobMeta.Get(key)).Text()
+		return cmp.Or(v.groupMeta()[key], v.jobMeta()[key])
 	}
 	return ""
 }

@@ -25,7 +25,7 @@ func Annotate(diff, job *rewrite.Value, changes []rewrite.Change) *rewrite.Value
 	edited := editsOf(job, changes)
 	root := &part{
 		typ: jobspec.Job, before: viewer.View(edited.undo(job, jobspec.Job)), after: viewer.View(job),
-		sources: []source{{job, edited}},
+		sources: []*edits{edited},
 	}
 	if jobType := edited.at("Type"); jobType != nil {
 		root.cause = jobType.change // it decides defaults all over the job
@@ -81,19 +81,17 @@ func tasksOf(group *part, running map[*rewrite.Value][]jobspec.Task) []*part {
 		connect := services[task.Service].child("Connect")
 		block := connect.child("SidecarTask")
 		p := &part{typ: declared.typ.Elem, parent: declared, cause: block.cause}
-		switch {
-		case task.Index >= 0:
+		if task.Index >= 0 {
 			p = tasks[task.Index]
-		case former[kind].Value == nil:
-			p.cause, p.rewritten = reasonToRun(connect), true
-			fallthrough
-		default:
+		} else {
 			tasks = append(tasks, p)
 		}
 		if was := former[kind].Value; was != nil {
 			p.before = was
+		} else if task.Index < 0 {
+			p.cause, p.rewritten = reasonToRun(connect), true
 		}
-		p.after, p.sources = task.Value, append(block.sources, p.sources...)
+		p.after, p.sources = task.Value, slices.Concat(block.sources, p.sources)
 		delete(former, kind)
 	}
 	for _, task := range former {

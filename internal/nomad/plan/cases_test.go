@@ -273,6 +273,28 @@ var cases = []struct {
 			web/connect-proxy-mesh/* -x`,
 	},
 	{
+		name: "the author's part of a replaced value",
+		patches: `
+			x replace /Datacenters ["dc0", "dc1"]
+			x replace /Constraints [{"LTarget": "${meta.zone}", "Operand": "=", "RTarget": "a"}, {"LTarget": "${meta.rack}", "Operand": "=", "RTarget": "r1"}]
+			y replace /TaskGroups/0/Tasks/0/Env {"MODE": "live", "ZONE": "a"}
+			y replace /TaskGroups/0/Tasks/0/Config/args ["serve", "--safe"]`,
+		want: `
+			Constraint/* +x
+			Datacenters/dc0 +x
+			web/app (Config.args and Env +y)
+			web/app/Config/args[1] +y
+			web/app/Env[ZONE] +y`,
+		edited: `
+			Constraint/* +x
+			Datacenters/dc0 +x
+			web/app (Config.args and Env +y)
+			web/app (Env -y)
+			web/app/Config/args[1] +y
+			web/app/Env[DEBUG] -y
+			web/app/Env[ZONE] +y`,
+	},
+	{
 		name:  "identities",
 		since: "1.7",
 		patches: `

@@ -84,7 +84,7 @@ func (e *edits) undo(v *rewrite.Value, t *rewrite.Type) *rewrite.Value {
 	case e.change != nil && e.change.Op == rewrite.OpRemove:
 		return e.change.Value
 	case e.change != nil:
-		v = replaced(e.change)
+		v = e.change.Old
 	case v.Kind() == rewrite.KindList:
 		v = e.undoList(v, t.Child("0"))
 	case v.Kind() == rewrite.KindObject:
@@ -122,5 +122,3 @@ func (e *edits) undoList(list *rewrite.Value, elem *rewrite.Type) *rewrite.Value
 	}
 	return rewrite.List(items...)
 }
-
-func replaced(change *rewrite.Change) *rewrite.Value { return nil }

@@ -71,7 +71,7 @@ func (p *part) whole(entryType string) mark {
 func (p *part) fieldFinder() func(f *rewrite.Value) *part {
 	if !p.typ.Is(rewrite.ShapeList) {
 		leaves := p.leaves()
-		return func(f *rewrite.Value) *part { return leaves[f.Get("Name").Text()] }
+		return func(f *rewrite.Value) *part { return leaves[p.nameOf(f)] }
 	}
 	// A list of strings is shown as a set, with one field for each.
 	before, after := map[string]*part{}, map[string]*part{}

@@ -107,7 +107,7 @@ func (p *part) likeness(object *rewrite.Value) (score int, possible bool) {
 		return 0, false
 	}
 	for _, f := range object.Get("Fields").Items() {
-		name, shown := f.Get("Name").Text(), f.Get(side).Text()
+		name, shown := p.nameOf(f), f.Get(side).Text()
 		switch own := block.Get(name); {
 		case own.Text() == shown:
 			score++
@@ -120,6 +120,15 @@ func (p *part) likeness(object *rewrite.Value) (score int, possible bool) {
 		}
 	}
 	return score, true
+}
+
+// nameOf returns the name of a field of p's entry as the API spells it: the server has a link's Url.
+func (p *part) nameOf(f *rewrite.Value) string {
+	name := f.Get("Name").Text()
+	if known := p.typ.Field(name); known != nil {
+		return known.Name
+	}
+	return name
 }
 
 // leaves returns the touched values of p under the names that a diff gives

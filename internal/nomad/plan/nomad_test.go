@@ -127,11 +127,16 @@ func parse(t *testing.T, text string, typ *rewrite.Type) *rewrite.Value {
 
 func authored(t *testing.T, id string) *rewrite.Value {
 	t.Helper()
-	text, err := os.ReadFile("testdata/job.json")
+	return read(t, "testdata/job.json").With("ID", rewrite.String(id))
+}
+
+func read(t *testing.T, file string) *rewrite.Value {
+	t.Helper()
+	text, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return parse(t, string(text), jobspec.Job).With("ID", rewrite.String(id))
+	return parse(t, string(text), jobspec.Job)
 }
 
 func lines(text string) []string {

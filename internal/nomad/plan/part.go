@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
@@ -13,23 +14,13 @@ import (
 type part struct {
 	typ           *rewrite.Type
 	before, after *rewrite.Value // views, nil where absent
-	// sources are the places whose text decides the part, strongest first.
-	sources []source
+	// sources are the edits of the places whose text decides the part, its own first.
+	sources []*edits
 	// cause is the change that best explains a difference here, if any does.
 	cause *rewrite.Change
 	// rewritten parts lie in a value that a change wrote as a whole.
 	rewritten bool
 	parent    *part
-}
-
-// A source is a place in the mutated job.
-type source struct {
-	written *rewrite.Value
-	edits   *edits
-}
-
-func (s source) child(step string) source {
-	return source{s.written.At(diag.Path{step}), s.edits.at(step)}
 }
 
 // A field is a field of a struct, by their names.
@@ -55,17 +46,16 @@ var donors = map[field]donor{
 
 // child returns the field, map entry or list item that step names.
 func (p *part) child(step string) *part {
-	c := &part{
-		typ: p.typ.Child(step), before: p.before.At(diag.Path{step}), after: p.after.At(diag.Path{step}),
-		cause: p.cause, rewritten: p.rewritten, parent: p,
+	return p.childWith(step, p.before.At(diag.Path{step}), p.after.At(diag.Path{step}))
+}
+
+func (p *part) childWith(step string, before, after *rewrite.Value) *part {
+	c := &part{typ: p.typ.Child(step), before: before, after: after, cause: p.cause, rewritten: p.rewritten, parent: p}
+	for _, e := range p.sources {
+		c.sources = append(c.sources, e.at(step))
 	}
-	for _, s := range p.sources {
-		c.sources = append(c.sources, s.child(step))
-	}
-	if len(c.sources) > 0 && p.after.Kind() == rewrite.KindList {
-		if e := c.sources[0].edits; e != nil && e.created {
-			c.before = nil // a blank
-		}
+	if own := c.own(); own != nil && own.created && p.after.Kind() == rewrite.KindList {
+		c.before = nil // a blank
 	}
 	if from, inherits := donors[field{p.name(), step}]; inherits {
 		c.sources = append(c.sources, p.sourceOf(from))
@@ -89,33 +79,38 @@ func (p *part) name() string {
 	return p.typ.Name
 }
 
-func (p *part) sourceOf(from donor) source {
+// own returns the edits of the place where the part itself is written.
+func (p *part) own() *edits {
+	if p == nil || len(p.sources) == 0 {
+		return nil
+	}
+	return p.sources[0]
+}
+
+func (p *part) sourceOf(from donor) *edits {
 	for p != nil && p.name() != from.block {
 		p = p.parent
 	}
-	if p == nil || len(p.sources) == 0 {
-		return source{}
-	}
-	s := p.sources[0]
+	e := p.own()
 	for _, step := range from.path {
-		s = s.child(step)
+		e = e.at(step)
 	}
-	return s
+	return e
 }
 
 // blame looks for a closer cause than the parent's.
 func (p *part) blame() {
-	for _, s := range p.sources {
+	for _, e := range p.sources {
 		switch {
-		case s.edits == nil:
+		case e == nil:
 			continue
-		case s.edits.change != nil:
-			p.cause, p.rewritten = s.edits.change, true
+		case e.change != nil:
+			p.cause, p.rewritten = e.change, true
 		case p.rewritten:
 			continue
 		case p.before == nil || !p.isOutline():
 			// One field of a small block can bring on or alter the defaults of the others.
-			p.cause = s.edits.first
+			p.cause = e.first
 		}
 		return
 	}
@@ -132,20 +127,13 @@ func (p *part) isOutline() bool {
 
 // touched reports whether a change may have reached the part or something in it.
 func (p *part) touched() bool {
-	return !p.before.Equal(p.after) || slices.ContainsFunc(p.sources, func(s source) bool { return s.edits != nil })
+	return slices.ContainsFunc(p.sources, func(e *edits) bool { return e != nil }) || !p.before.Equal(p.after)
 }
 
 // dictated reports whether a policy wrote the part itself, be it with the value that it has by default.
 func (p *part) dictated() bool {
-	for _, s := range p.sources {
-		if s.edits != nil && s.edits.change != nil {
-			return s.edits.change.Op != rewrite.OpRemove
-		}
-		if !s.written.IsNull() {
-			break
-		}
-	}
-	return false
+	own := p.own()
+	return own != nil && own.change != nil && own.change.Op != rewrite.OpRemove
 }
 
 // members returns the entries of a map or the items of a list, removed ones included, by key or index.
@@ -157,15 +145,13 @@ func (p *part) members() (steps []string, parts []*part) {
 		}
 		return steps, parts
 	}
-	for _, side := range []*rewrite.Value{p.after, p.before} {
-		for key := range side.Members() {
-			if side == p.after || p.after.Get(key) == nil {
-				steps, parts = append(steps, key), append(parts, p.child(key))
-			}
-		}
-		if p.before == p.after {
-			break
-		}
+	left := maps.Collect(p.before.Members())
+	for key, after := range p.after.Members() {
+		steps, parts = append(steps, key), append(parts, p.childWith(key, left[key], after))
+		delete(left, key)
+	}
+	for _, key := range slices.Sorted(maps.Keys(left)) {
+		steps, parts = append(steps, key), append(parts, p.childWith(key, left[key], nil))
 	}
 	return steps, parts
 }

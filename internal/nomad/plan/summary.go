@@ -60,8 +60,8 @@ func annotateTask(entry *rewrite.Value, task *part) *rewrite.Value {
 	}
 	if typeOf(entry) == typeAdded {
 		// Some blocks, such as Lifecycle, have no line in a diff, and neither has a removal from a new task.
-		for _, s := range task.sources {
-			s.edits.walk(func(c *rewrite.Change) { m.marks = append(m.marks, mark{c, c.Op == rewrite.OpRemove}) })
+		for _, e := range task.sources {
+			e.walk(func(c *rewrite.Change) { m.marks = append(m.marks, mark{c, c.Op == rewrite.OpRemove}) })
 		}
 	}
 	names := map[string][]string{}
