@@ -16,7 +16,7 @@ defaults := {"allowed": [
 params := settings.params("capabilities", defaults)
 
 deny contains {"msg": msg, "path": added.path, "hint": hint} if {
-	some added in config.settings(input.tasks, ["cap_add"])
+	some added in config.settings(["cap_add"])
 	not _permitted(added.value)
 	msg := sprintf("task %q may not add %s to its capabilities", [added.task, config.shown(added.value)])
 	hint := sprintf("capabilities allowed in this namespace: %s", [text.listed(_allowed)])

@@ -68,7 +68,7 @@ _ask(kind, name, field, limit, amount, path) := {
 }
 
 # Docker's own limit, which wins over memory_max when it is higher.
-_hard_limits := config.settings(input.tasks, ["memory_hard_limit"])
+_hard_limits := config.settings(["memory_hard_limit"])
 
 _number(value) := value if is_number(value)
 

@@ -45,17 +45,17 @@ deny contains {"msg": msg, "path": ["TaskGroups", g, "Volumes", name, "Source"],
 	hint := sprintf("host volumes allowed in this namespace: %s", [text.listed(params.volumes)])
 }
 
-_mounts := config.settings(input.tasks, ["mount", "mounts"])
+_mounts := config.settings(["mount", "mounts"])
 
 # Docker's and Podman's volumes, and Podman's devices, are "source:target:options".
 _binds contains _bind(spec, source, _read_only(spec.value)) if {
-	some spec in config.settings(input.tasks, ["volumes", "devices"])
+	some spec in config.settings(["volumes", "devices"])
 	is_string(spec.value)
 	source := regex.find_n(`^([A-Za-z]:[\\/])?[^:]*`, spec.value, 1)[0]
 }
 
 _binds contains _bind(device, _field(device.value, "host_path"), false) if {
-	some device in config.settings(input.tasks, ["devices"])
+	some device in config.settings(["devices"])
 	not is_string(device.value)
 }
 

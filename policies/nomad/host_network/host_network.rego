@@ -16,7 +16,7 @@ defaults := {"allowed": [], "bridge_drivers": []}
 params := settings.params("host_network", defaults)
 
 deny contains {"msg": msg, "path": mode.path, "hint": _hint} if {
-	some mode in config.settings(input.tasks, ["network_mode"])
+	some mode in config.settings(["network_mode"])
 	not _permitted(mode.value)
 	msg := sprintf("task %q may not set network_mode to %s", [mode.task, config.shown(mode.value)])
 }
@@ -24,7 +24,7 @@ deny contains {"msg": msg, "path": mode.path, "hint": _hint} if {
 # The containerd driver's spelling.
 deny contains {"msg": msg, "path": setting.path, "hint": _hint} if {
 	not _permitted("host")
-	some setting in config.settings(input.tasks, ["host_network"])
+	some setting in config.settings(["host_network"])
 	not config.off(setting.value)
 	msg := sprintf("task %q may not use the host's network", [setting.task])
 }

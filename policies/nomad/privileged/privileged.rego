@@ -33,7 +33,7 @@ deny contains {"msg": msg, "path": setting.path, "hint": "keep the runtime's def
 	msg := sprintf("task %q may not set %s to %s", [setting.task, setting.name, config.shown(setting.value)])
 }
 
-_guarded(names) := config.settings(input.tasks, [name | some name in names; not name in params.allowed])
+_guarded(names) := config.settings([name | some name in names; not name in params.allowed])
 
 _literal_without(value, pattern) if {
 	config.literal(value)

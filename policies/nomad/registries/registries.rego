@@ -41,7 +41,7 @@ _archives contains [use.task.Name, use.path] if {
 
 # Docker gives a loaded image whatever name the archive claims.
 _archives contains [load.task, load.path] if {
-	some load in config.settings(input.tasks, ["load"])
+	some load in config.settings(["load"])
 	load.value != ""
 }
 

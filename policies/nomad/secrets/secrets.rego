@@ -33,7 +33,7 @@ deny contains {"msg": msg, "path": array.concat(t.path, ["Templates", i, "Embedd
 }
 
 deny contains {"msg": msg, "path": array.concat(auth.path, ["password"]), "hint": hint} if {
-	some auth in config.settings(input.tasks, ["auth"])
+	some auth in config.settings(["auth"])
 	config.literal(auth.value.password)
 	auth.value.password != ""
 	msg := sprintf("task %q has a plaintext registry password", [auth.task])

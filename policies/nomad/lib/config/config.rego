@@ -6,8 +6,8 @@ package lib.config
 
 # METADATA
 # description: The settings with one of the given names, in all tasks, as entries that also have task and name.
-settings(tasks, names) := [object.union(entry, {"task": t.task.Name, "name": name}) |
-	some t in tasks
+settings(names) := [object.union(entry, {"task": t.task.Name, "name": name}) |
+	some t in input.tasks
 	some name in names
 	t.task.Config[name] != null
 	some entry in entries({"path": array.concat(t.path, ["Config"]), "value": t.task.Config}, name)

@@ -1,0 +1,81 @@
+package policies_test
+
+import (
+	"io/fs"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/open-policy-agent/opa/v1/rego"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/admissiond/admissiond/policies"
+)
+
+func TestUnknownLibrary(t *testing.T) {
+	for _, name := range []string{"", "kubernetes", "../nomad", "nomad/lib"} {
+		if _, err := policies.Library(name); err == nil {
+			t.Errorf("Library(%q) gave no error", name)
+		}
+	}
+}
+
+// data.yaml doubles as the list of parameters, so it must show the defaults that the policies have.
+func TestNomadSettingsShowTheDefaults(t *testing.T) {
+	var settings struct {
+		Admissiond struct {
+			Policies map[string]struct {
+				Params map[string]any
+			}
+		}
+	}
+	if err := yaml.Unmarshal([]byte(nomadLibrary(t)["data.yaml"]), &settings); err != nil {
+		t.Fatal(err)
+	}
+	shown := map[string]any{}
+	for name, entry := range settings.Admissiond.Policies {
+		if entry.Params != nil {
+			shown[name] = entry.Params
+		}
+	}
+
+	query := []func(*rego.Rego){rego.Query(`yaml.marshal({name: defaults | defaults := data[name].defaults})`)}
+	for name, text := range nomadLibrary(t) {
+		if strings.HasSuffix(name, ".rego") && !strings.HasSuffix(name, "_test.rego") {
+			query = append(query, rego.Module(name, text))
+		}
+	}
+	results, err := rego.New(query...).Eval(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var defaults map[string]any
+	if err := yaml.Unmarshal([]byte(results[0].Expressions[0].String()), &defaults); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(defaults, shown); diff != "" {
+		t.Errorf("-policies +data.yaml:\n%s", diff)
+	}
+}
+
+// nomadLibrary returns the text of each file, by its path.
+func nomadLibrary(t *testing.T) map[string]string {
+	t.Helper()
+	library, err := policies.Library("nomad")
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := map[string]string{}
+	err = fs.WalkDir(library, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := fs.ReadFile(library, name)
+		files[name] = string(text)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
