@@ -1,4 +1,8 @@
 // Package explain turns Nomad's error and warning text into diagnostics.
+//
+// The text is split into a tree of lists (list.go). Each prefix on the way to a leaf narrows down
+// the part of the job that is meant (frame.go), the leaf is looked up in the catalogue
+// (catalogue*.go), and the job's values settle what the words leave open (settle.go).
 package explain
 
 import (
@@ -11,33 +15,46 @@ import (
 // Origin marks the diagnostics that come from Nomad.
 const Origin diag.Origin = "nomad"
 
-// Errors explains the body of a failure, or a validation's Error. The job is as it was sent, or nil.
-func Errors(text string, _ *rewrite.Value) []diag.Diagnostic {
-	return split(text, "\n\t* ", diag.Error)
-}
-
-// Warnings explains a reply's Warnings string.
-func Warnings(text string, _ *rewrite.Value) []diag.Diagnostic {
-	return split(strings.ReplaceAll(text, "\n\t* ", "\n* "), "\n* ", diag.Warning)
-}
-
-// SilentDeprecations reports the deprecated fields of job that reported does not mention.
-func SilentDeprecations(_ *rewrite.Value, _ []diag.Diagnostic) []diag.Diagnostic { return nil }
-
-// ParseErrors explains a failure of /v1/jobs/parse.
-func ParseErrors(text, _, _ string) []diag.Diagnostic { return split(text, "\n", diag.Error) }
-
-func split(text, bullet string, severity diag.Severity) (found []diag.Diagnostic) {
-	items := strings.Split(text, bullet)
-	for i, item := range items {
-		item = strings.TrimSpace(item)
-		if item == "" || (i < len(items)-1 && (strings.HasSuffix(item, " occurred:") || i == 0 && severity == diag.Warning)) {
-			continue
-		}
-		found = append(found, diag.Diagnostic{
-			Severity: severity, Origin: Origin, Code: "nomad.unknown", Detail: item,
-			Deprecation: strings.Contains(item, " been deprecated as of") || strings.HasPrefix(item, "cron is deprecated"),
-		})
+// Errors explains the body of any failure, or a validation's Error. It returns at least one
+// diagnostic unless text is blank.
+//
+// The job is as it was sent, with no defaults applied. If it is nil, nothing gets a pointer.
+func Errors(text string, job *rewrite.Value) []diag.Diagnostic {
+	if strings.HasPrefix(text, parseFailure) {
+		return ParseErrors(text, "", "")
 	}
-	return found
+	// Each server that passes a call on adds this.
+	const hop = "rpc error: "
+	for strings.HasPrefix(text, hop) && strings.TrimSpace(text[len(hop):]) != "" {
+		text = text[len(hop):]
+	}
+	return explain(text, job, diag.Error)
+}
+
+// Warnings explains the Warnings string of a reply. The job is as for [Errors].
+func Warnings(text string, job *rewrite.Value) []diag.Diagnostic {
+	return explain(text, job, diag.Warning)
+}
+
+func explain(text string, job *rewrite.Value, severity diag.Severity) []diag.Diagnostic {
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	items, sound := parseLists(text, job, severity == diag.Warning)
+	top := &frame{area: catalogue().top}
+	// When the counts do not add up, a leaf may hang under the wrong prefix.
+	if sound && job.Kind() == rewrite.KindObject {
+		top.scopes = []*node{root(job)}
+	}
+	r := reader{severity: severity, claims: map[claim][]int{}}
+	r.readList(items, top, "")
+	if len(r.found) == 0 {
+		r.add(unknownMessage, strings.TrimSpace(text), nil)
+	}
+	for c, leaves := range r.claims {
+		for i, place := range c.settle(len(leaves)) {
+			r.found[leaves[i]].Pointer = place
+		}
+	}
+	return r.found
 }

@@ -1,0 +1,49 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+)
+
+// A test says whether a block or a field shows a fault.
+type test func(*node) bool
+
+func present(n *node) bool  { return n.written }
+func empty(n *node) bool    { return n.value.IsZero() }
+func nonEmpty(n *node) bool { return !n.value.IsZero() }
+func negative(n *node) bool { return n.value.Int() < 0 }
+
+// under tests a number that is written. The defaults are all in range.
+func under(limit int64) test {
+	return func(n *node) bool { return n.written && n.value.Int() < limit }
+}
+
+func over(limit int64) test { return func(n *node) bool { return n.value.Int() > limit } }
+
+func oneOf(texts ...string) test {
+	return func(n *node) bool { return slices.Contains(texts, n.value.Text()) }
+}
+
+func noneOf(texts ...string) test { return not(oneOf(texts...)) }
+
+func containing(characters string) test {
+	return func(n *node) bool { return strings.ContainsAny(n.value.Text(), characters) }
+}
+
+// at applies t to a field of the block.
+func at(path string, t test) test { return func(n *node) bool { return t(n.get(path)) } }
+
+func has(path string) test { return at(path, present) }
+
+func not(t test) test { return func(n *node) bool { return !t(n) } }
+
+func all(tests ...test) test {
+	return func(n *node) bool { return !slices.ContainsFunc(tests, func(t test) bool { return !t(n) }) }
+}
+
+// some reports whether any block that find lists passes t.
+func some(find finder, t test) test {
+	return func(n *node) bool { return slices.ContainsFunc(find(n), t) }
+}
+
+func lower(text string) string { return strings.ToLower(clip(text, maxName)) }
