@@ -53,7 +53,7 @@ var defaults = rewrite.Object(
 	named(api.Template{
 		ChangeMode: new("restart"), Once: new(false), Splay: new(5 * time.Second), Perms: new("0644"),
 		LeftDelim: new("{{"), RightDelim: new("}}"), Envvars: new(false), ErrMissingKey: new(false),
-		VaultGrace: new(time.Duration(0)), //nolint:staticcheck // Deprecated, but Nomad still fills it.
+		VaultGrace: new(time.Duration(0)),
 	}),
 	named(*api.DefaultUpdateStrategy()),
 	named(api.Vault{

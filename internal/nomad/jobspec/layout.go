@@ -62,10 +62,10 @@ func layOut(t *rewrite.Type, all map[string]*layout) *layout {
 	return l
 }
 
-// spread appends to values the value of each of block's fields, in the order of the slots.
-// It returns the members that this build does not know apart.
-func (l *layout) spread(block *rewrite.Value, values []*rewrite.Value) (known []*rewrite.Value, unknown []rewrite.Member) {
-	known = append(values, make([]*rewrite.Value, len(l.slots))...)
+// spread returns the value of each of block's fields in the order of the slots, and apart from
+// them the members that this build does not know. It uses room, which is all nil, if that is enough.
+func (l *layout) spread(block *rewrite.Value, room []*rewrite.Value) (known []*rewrite.Value, unknown []rewrite.Member) {
+	known = slices.Grow(room, len(l.slots))[:len(l.slots)]
 	next := 0
 	for key, value := range block.Members() {
 		// Nomad's clients write the fields in order, which saves the look-up.

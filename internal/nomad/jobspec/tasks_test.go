@@ -198,7 +198,7 @@ func essentials(task *rewrite.Value) *rewrite.Value {
 		}
 	}
 	kept := rewrite.Object().With("Resources", resources)
-	for _, key := range strings.Fields("Name Kind Driver User Config Env Meta Lifecycle LogConfig RestartPolicy KillTimeout KillSignal ShutdownDelay") {
+	for key := range strings.FieldsSeq("Name Kind Driver User Config Env Meta Lifecycle LogConfig RestartPolicy KillTimeout KillSignal ShutdownDelay") {
 		kept = kept.With(key, task.Get(key))
 	}
 	return kept

@@ -295,6 +295,41 @@ var cases = []struct {
 			web/app/Env[ZONE] +y`,
 	},
 	{
+		name: "replaced lists of blocks",
+		patches: `
+			x replace /TaskGroups/1/Tasks [{"Name": "logs", "Driver": "exec"}, {"Name": "app", "Driver": "docker", "User": "app", "Config": {"image": "app:1"}}]
+			y replace /TaskGroups/0/Tasks/0/Config/logging [{"type": "journald", "driver": "local"}]`,
+		want: `
+			web/app (Config.logging +y)
+			web/app/Config/logging[0][driver] +y
+			worker/app (fields +x)
+			worker/app/User +x
+			worker/logs (+x)
+			worker/logs/* +x`,
+	},
+	{
+		name: "a gateway",
+		patches: `
+			x add /TaskGroups/0/Services/- {"Name": "out", "Connect": {"Gateway": {"Terminating": {"Services": [{"Name": "db"}]}}}}`,
+		want: `
+			web (+x)
+			web/Service/* +x
+			web/connect-terminating-out (+x)
+			web/connect-terminating-out/* +x`,
+	},
+	{
+		name: "a long summary",
+		patches: `
+			x default /TaskGroups/0/Tasks/0/Env {"A": "1", "B": "1", "C": "1", "D": "1", "E": "1"}`,
+		want: `
+			web/app (Env.A, Env.B, Env.C and 2 more +x)
+			web/app/Env[A] +x
+			web/app/Env[B] +x
+			web/app/Env[C] +x
+			web/app/Env[D] +x
+			web/app/Env[E] +x`,
+	},
+	{
 		name:  "identities",
 		since: "1.7",
 		patches: `

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -92,22 +93,21 @@ func shortList(names []string) string {
 
 var plainKey = regexp.MustCompile(`^[\w-]+$`)
 
-// fieldName writes path from its task on, with dots and without the indexes of
-// known lists: Env."a.b", Constraints, Config.args.0.
+// fieldName writes path from its task on, with dots and without the indexes of known
+// lists: Env."a.b", Constraints, Config.args.0. A change to a whole task or more is to its "fields".
 func fieldName(path diag.Path) string {
 	var steps []string
-	t := jobspec.Job
-	for i, step := range path {
+	t, inTask := jobspec.Job, false
+	for _, step := range path {
+		inTask = inTask || (t != nil && (t.Name == "Task" || t.Name == "SidecarTask"))
 		switch {
-		case t.Is(rewrite.ShapeList):
+		case !inTask, t.Is(rewrite.ShapeList):
 		case plainKey.MatchString(step):
 			steps = append(steps, step)
 		default:
 			steps = append(steps, inert.Clean(strconv.Quote(step)))
 		}
-		if t = t.Child(step); t != nil && (t.Name == "Task" || t.Name == "SidecarTask") && i < len(path)-1 {
-			steps = nil
-		}
+		t = t.Child(step)
 	}
-	return strings.Join(steps, ".")
+	return cmp.Or(strings.Join(steps, "."), "fields")
 }
