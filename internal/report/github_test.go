@@ -11,8 +11,10 @@ func TestGitHub(t *testing.T) {
 		found diag.Diagnostic
 		want  string
 	}{
-		"a range": {denial,
-			"::error file=jobs/web.hcl,line=4,endLine=4,col=1,endColumn=20,title=policy.drivers::no <raw_exec>%0Aat driver%0Ahint: use docker"},
+		"a range": {
+			denial,
+			"::error file=jobs/web.hcl,line=4,endLine=4,col=1,endColumn=20,title=policy.drivers::no <raw_exec>%0Aat driver%0Ahint: use docker",
+		},
 		"a file alone": {change, "::notice file=api.json,title=policy.owner::set meta.owner"},
 		"no file": {
 			diag.Diagnostic{Severity: diag.Warning, Code: "c", Detail: "d", InjectedBy: "sidecar"},

@@ -1,6 +1,10 @@
 package source
 
-import "github.com/admissiond/admissiond/rewrite"
+import (
+	"slices"
+
+	"github.com/admissiond/admissiond/rewrite"
+)
 
 // A candidate is a node that may have made a field, or some items of a list.
 // A plain block makes one item, and a dynamic block any number.
@@ -74,10 +78,10 @@ func settle(blocks []candidate, makers []*node, fits func(block, item int) bool)
 		}
 		return b + 1
 	}
-	for b := len(blocks) - 1; b >= 0; b-- {
+	for b, block := range slices.Backward(blocks) {
 		for i := items; i >= 0; i-- {
 			canTake[b][i] = i < items && canFinish[then(b)][i+1] && fits(b, i)
-			canFinish[b][i] = canTake[b][i] || (!blocks[b].isSure() && canFinish[b+1][i])
+			canFinish[b][i] = canTake[b][i] || (!block.isSure() && canFinish[b+1][i])
 		}
 	}
 

@@ -15,7 +15,8 @@ import (
 //
 // A block goes by its label or name, which is quoted if it is odd. One that has
 // none, or shares it, gets its index in the job's list, counted from 0, unless
-// it is alone there: "constraint[1].value", "group.api[2]".
+// it is alone there: "constraint[1].value", "group.api[2]". If job is nil, every
+// block gets its index.
 func Field(job *rewrite.Value, path diag.Path) string {
 	var words strings.Builder
 	t, v := jobspec.Job, job
@@ -27,6 +28,8 @@ func Field(job *rewrite.Value, path diag.Path) string {
 			if !isLabel(field) {
 				words.WriteString("." + hclName(field))
 			}
+		case job == nil && t.Is(rewrite.ShapeList) && isIndex(step):
+			words.WriteString("[" + step + "]")
 		case t.Is(rewrite.ShapeList), t == nil && v.Kind() != rewrite.KindObject && isIndex(step):
 			words.WriteString(itemWords(t.Child(step), v, step))
 		default:

@@ -53,3 +53,9 @@ func TestField(t *testing.T) {
 		}
 	}
 }
+
+func TestFieldOfAJobThatDidNotParse(t *testing.T) {
+	if got, want := Field(nil, pointer("G/0/Tasks/1/Resources/CPU")), "group[0].task[1].resources.cpu"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

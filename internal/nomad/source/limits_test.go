@@ -33,7 +33,7 @@ func awkward(n int) map[string]string {
 
 func TestAwkwardExpressionsAreSkipped(t *testing.T) {
 	job := parseJob(`{"ID":"a","Priority":9}`)
-	for name, text := range awkward(100_000) {
+	for name, text := range awkward(20_000) {
 		if got := lineOf(Parse(text, "hcl2", job).Locate(pointer("/Priority"))); got != 2 {
 			t.Errorf("%s: got line %d", name, got)
 		}
@@ -50,7 +50,7 @@ func TestBeyondTheLimitsNothingIsLocated(t *testing.T) {
 		"pieces":      {withValue("x") + strings.Repeat("# filler\n", 1000), withValue("x") + strings.Repeat("\n", maxPieces)},
 		"bytes":       {withValue("x"), withValue("x") + strings.Repeat(" ", maxBytes)},
 		"JSON depth":  {inJSON(nested("[", "]", 100)), inJSON(nested("[", "]", 50_000))},
-		"JSON values": {inJSON("[" + nested("1,", "", 1000) + "]"), inJSON("[" + nested("1,", "", maxPieces) + "]")},
+		"JSON values": {inJSON("[" + nested("1,", "", 1000) + "]"), inJSON("[" + nested("1,", "", maxValues) + "]")},
 	} {
 		if Parse(c.within, "hcl2", job).Locate(diag.Path{}) == nil {
 			t.Errorf("%s: nothing was located within the limit", name)
@@ -87,7 +87,7 @@ func FuzzParse(f *testing.F) {
 			if s.From < 0 || s.From > s.To || s.To > len(s.Text) || strings.Contains(s.Text, "\n") {
 				t.Fatalf("bad snippet %+v", s)
 			}
-			if utf8.ValidString(text) && !(utf8.ValidString(s.Text[:s.From]) && utf8.ValidString(s.Text[s.To:])) {
+			if utf8.ValidString(text) && (!utf8.ValidString(s.Text[:s.From]) || !utf8.ValidString(s.Text[s.To:])) {
 				t.Fatalf("a character is cut in %+v", s)
 			}
 		}

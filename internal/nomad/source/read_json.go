@@ -45,7 +45,7 @@ func (r *jsonReader) token() (jsontext.Token, span, error) {
 }
 
 func (r *jsonReader) value() (*node, error) {
-	if r.values++; r.values > maxPieces || r.tokens.StackDepth() > maxDepth {
+	if r.values++; r.values > maxValues || r.tokens.StackDepth() > maxDepth {
 		return nil, errBeyondLimits
 	}
 	token, at, err := r.token()
@@ -67,6 +67,7 @@ func (r *jsonReader) value() (*node, error) {
 		}
 	case 't', 'f':
 		n.text = token.String()
+	default: // null
 	}
 	r.understood = max(r.understood, int(r.tokens.InputOffset()))
 	return n, err

@@ -114,12 +114,17 @@ func (b *binder) identities(n *node, t *rewrite.Type, task *rewrite.Value) (stan
 	if identity.IsNull() {
 		return nil, others
 	}
+	another := false // whether the list holds a second default
+	for _, listed := range task.Get("Identities").Items() {
+		another = another || isDefault(listed.Get("Name").Text())
+	}
 	for i, c := range others {
-		if !b.mayHaveMade(c.node, t, identity) {
+		name := c.body().member("name")
+		named := name != nil && name.form == literal
+		if (named && !isDefault(name.text)) || !b.mayHaveMade(c.node, t, identity) {
 			continue
 		}
-		name := c.body().member("name")
-		if c.isSure() && (name == nil || name.form == literal) {
+		if c.isSure() && (name == nil || named) && (len(standard) == 0 || !another) {
 			return []candidate{c}, slices.Delete(others, i, i+1)
 		}
 		others[i].optional = true
@@ -127,6 +132,8 @@ func (b *binder) identities(n *node, t *rewrite.Type, task *rewrite.Value) (stan
 	}
 	return standard, others
 }
+
+func isDefault(identity string) bool { return identity == "" || identity == "default" }
 
 // vault returns the task's own block, or else its group's, or else the job's.
 func (b *binder) vault(task *node) []candidate {

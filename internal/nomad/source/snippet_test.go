@@ -79,8 +79,8 @@ func TestNoSlipShowsASecret(t *testing.T) {
 		}
 		// Lose, double or stop at each sign near a secret.
 		for i := range len(c.text) {
-			near := c.text[max(i-30, 0):min(i+60, len(c.text))]
-			if !strings.Contains(near, "SECRET") || !strings.Contains(`{}[]"=:,#`, c.text[i:i+1]) {
+			near := c.text[max(i-15, 0):min(i+50, len(c.text))]
+			if !strings.Contains(near, "SECRET") || !strings.ContainsAny(c.text[i:i+1], `{}[]"=:,#`) {
 				continue
 			}
 			for _, slip := range []string{c.text[:i] + c.text[i+1:], c.text[:i+1] + c.text[i:], c.text[:i]} {

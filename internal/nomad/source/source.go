@@ -15,8 +15,9 @@ import (
 // A text beyond one of these limits locates nothing. Nomad itself keeps no source above 1 MB.
 const (
 	maxBytes  = 16 << 20
-	maxDepth  = 128     // of blocks, lists and objects
-	maxPieces = 500_000 // words, signs and line ends in HCL; values in JSON
+	maxDepth  = 128               // of blocks, lists and objects
+	maxPieces = 500_000           // words, signs and line ends in HCL
+	maxValues = rewrite.MaxValues // in JSON
 	// maxEffort counts the values that are compared to tell which of several dynamic
 	// blocks made what. A thousand tasks from fifty such blocks take half of it.
 	maxEffort = 4_000_000
