@@ -99,9 +99,9 @@ job "bad" {
         source = "https://bob:hunter2@example.com/site.tgz"
       }
       resources {
-        cores      = 17 # ceilings
-        memory_max = -1 # ceilings
-        iops       = 10 # deprecations
+        cores      = 17    # ceilings
+        memory_max = 70000 # ceilings
+        iops       = 10    # deprecations
       }
     }
 

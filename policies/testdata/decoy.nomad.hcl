@@ -35,4 +35,30 @@ job "decoy" {
       }
     }
   }
+
+  # A second task would leave Nomad unsure whose service this is.
+  group "native" {
+    network {
+      port "http" {}
+    }
+    service {
+      name = "native"
+      port = "http"
+      connect {
+        native = true
+      }
+      check {
+        type     = "tcp"
+        interval = "10s"
+        timeout  = "2s"
+      }
+    }
+
+    task "web" {
+      driver = "exec"
+      config {
+        command = "web"
+      }
+    }
+  }
 }

@@ -11,12 +11,30 @@ defaults := {"cpu": 32000, "cores": 16, "memory": 65536, "disk": 102400, "count"
 
 params := settings.params("ceilings", defaults)
 
-deny contains {"msg": msg, "path": ask.path, "hint": hint} if {
-	some ask in _asks
-	limit := params[ask.limit]
-	ask.amount > limit
-	msg := sprintf("%s %q sets %s to %v, above the ceiling of %v", [ask.kind, ask.name, ask.field, ask.amount, limit])
-	hint := sprintf("lower %s to %v or less", [ask.field, limit])
+deny contains _excess("task", t.task.Name, field, amount, limit, array.concat(t.path, ["Resources", key])) if {
+	some t in input.tasks
+	some key, amount in t.task.Resources
+	[field, limit] := _task_limits[key]
+	amount > limit
+}
+
+deny contains _excess("group", group.Name, field, amount, limit, array.concat(["TaskGroups", g], steps)) if {
+	some g, group in input.job.TaskGroups
+	some [steps, field, limit] in _group_limits
+	amount := object.get(group, steps, 0)
+	amount > limit
+}
+
+deny contains _excess("region", region.Name, "count", region.Count, params.count, path) if {
+	some r, region in input.job.Multiregion.Regions
+	region.Count > params.count
+	path := ["Multiregion", "Regions", r, "Count"]
+}
+
+deny contains _excess("task", setting.task, setting.name, amount, params.memory, setting.path) if {
+	some setting in _hard_limits
+	amount := _number(setting.value)
+	amount > params.memory
 }
 
 # To Nomad, -1 means no limit.
@@ -33,38 +51,23 @@ deny contains {"msg": msg, "path": setting.path, "hint": "use memory_max in the 
 	msg := sprintf("the memory_hard_limit of task %q is not a plain number", [setting.task])
 }
 
-_asks contains _ask("task", t.task.Name, field, limit, amount, array.concat(t.path, ["Resources", key])) if {
-	some t in input.tasks
-	some [key, field, limit] in [
-		["CPU", "cpu", "cpu"],
-		["Cores", "cores", "cores"],
-		["MemoryMB", "memory", "memory"],
-		["MemoryMaxMB", "memory_max", "memory"],
-	]
-	amount := t.task.Resources[key]
+_task_limits := {
+	"CPU": ["cpu", params.cpu],
+	"Cores": ["cores", params.cores],
+	"MemoryMB": ["memory", params.memory],
+	"MemoryMaxMB": ["memory_max", params.memory],
 }
 
-_asks contains _ask("task", setting.task, setting.name, "memory", _number(setting.value), setting.path) if {
-	some setting in _hard_limits
-}
+_group_limits := [
+	[["Count"], "count", params.count],
+	[["Scaling", "Max"], "scaling max", params.count],
+	[["EphemeralDisk", "SizeMB"], "ephemeral_disk size", params.disk],
+]
 
-_asks contains _ask("group", group.Name, field, limit, amount, array.concat(["TaskGroups", g], steps)) if {
-	some g, group in input.job.TaskGroups
-	some [steps, field, limit] in [
-		[["Count"], "count", "count"],
-		[["Scaling", "Max"], "scaling max", "count"],
-		[["EphemeralDisk", "SizeMB"], "ephemeral_disk size", "disk"],
-	]
-	amount := object.get(group, steps, 0)
-}
-
-_asks contains _ask("region", region.Name, "count", "count", region.Count, ["Multiregion", "Regions", r, "Count"]) if {
-	some r, region in input.job.Multiregion.Regions
-}
-
-_ask(kind, name, field, limit, amount, path) := {
-	"kind": kind, "name": name, "field": field,
-	"limit": limit, "amount": amount, "path": path,
+_excess(kind, name, field, amount, limit, path) := {
+	"msg": sprintf("%s %q sets %s to %v, above the ceiling of %v", [kind, name, field, amount, limit]),
+	"path": path,
+	"hint": sprintf("lower %s to %v or less", [field, limit]),
 }
 
 # Docker's own limit, which wins over memory_max when it is higher.

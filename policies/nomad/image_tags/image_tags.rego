@@ -18,38 +18,50 @@ defaults := {
 
 params := settings.params("image_tags", defaults)
 
-deny contains {"msg": msg, "path": use.path, "hint": "end the image in @sha256:DIGEST"} if {
+deny contains _finding(use, "has no digest", "end the image in @sha256:DIGEST") if {
 	params.require_digest
-	some use in _unpinned
-	msg := sprintf("the image of task %q has no digest", [use.task.Name])
-}
-
-deny contains {"msg": msg, "path": use.path, "hint": "name a release, such as :1.4.2, or a digest"} if {
-	not params.require_digest
-	some use in _unpinned
-	tag := image.tag(use.reference)
-	text.matches_any(lower(tag), [lower(pattern) | some pattern in params.floating])
-	msg := sprintf("task %q uses the floating image tag %q", [use.task.Name, tag])
-}
-
-deny contains {"msg": msg, "path": use.path, "hint": "write the tag out, or use an HCL variable"} if {
-	not params.require_digest
-	some use in _unpinned
-	not image.tag(use.reference)
-	not _follows_consul(use)
-	msg := sprintf("the image tag of task %q is not known until the task starts", [use.task.Name])
-}
-
-_unpinned contains use if {
 	some use in image.used
-	not image.pinned(use.reference)
-	not image.archive(use.reference)
+	_unpinned(use.reference)
+}
+
+deny contains _finding(use, fault, "name a release, such as :1.4.2, or a digest") if {
+	not params.require_digest
+	some use in image.used
+	tag := image.tag(use.reference)
+	tag in _floating
+	_unpinned(use.reference)
+	fault := sprintf("has the floating tag %q", [tag])
+}
+
+deny contains _finding(use, "has a tag that only the client can work out", "write it out, or use an HCL variable") if {
+	not params.require_digest
+	some use in image.used
+	not image.tag(use.reference)
+	_unpinned(use.reference)
+	not _follows_consul(use)
+}
+
+_finding(use, fault, hint) := {
+	"msg": sprintf("the image of task %q %s", [use.task, fault]),
+	"path": use.path,
+	"hint": hint,
+}
+
+_floating contains tag if {
+	patterns := [lower(pattern) | some pattern in params.floating]
+	some tag in {image.tag(use.reference) | some use in image.used}
+	text.matches_any(lower(tag), patterns)
+}
+
+_unpinned(reference) if {
+	not image.pinned(reference)
+	not image.archive(reference)
 }
 
 # For a Connect task, Nomad fills in the Envoy release that Consul supports.
 _follows_consul(use) if {
-	startswith(use.task.Kind, "connect-")
-	not startswith(use.task.Kind, "connect-native:")
+	startswith(use.kind, "connect-")
+	not startswith(use.kind, "connect-native:")
 	is_string(use.reference)
 	image.tag(replace(use.reference, "${NOMAD_envoy_version}", "0"))
 }

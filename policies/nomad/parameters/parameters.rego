@@ -6,7 +6,6 @@
 # entrypoint: true
 package parameters
 
-import data.lib.settings
 import data.lib.text
 
 warn contains {"msg": msg, "hint": hint} if {
@@ -28,13 +27,14 @@ warn contains {"msg": msg, "hint": "the default applies until this is mended"} i
 
 warn contains {"msg": msg, "hint": "write namespaces: {NAME: {PARAMETER: VALUE}}"} if {
 	some policy, given in _written
-	is_object(data[policy].defaults)
 	not _maps_to_objects(object.get(given, "namespaces", {}))
 	msg := sprintf("data.yaml: %s.params.namespaces must map namespaces to parameters", [policy])
 }
 
-_written[policy] := settings.written(policy) if {
-	some policy, _ in data.admissiond.policies
+_written[policy] := entry.params if {
+	some policy, entry in data.admissiond.policies
+	entry.params != data[policy].defaults
+	is_object(entry.params)
 }
 
 _layers contains [policy, concat(".", [policy, "params"]), object.remove(given, ["namespaces"])] if {

@@ -17,14 +17,14 @@ deny contains {"msg": msg, "path": use.path, "hint": _hint} if {
 	some use in image.used
 	repository := image.repository(use.reference)
 	not text.under_any(repository, [lower(root) | some root in params.allowed])
-	msg := sprintf("task %q may not pull from %q", [use.task.Name, repository])
+	msg := sprintf("task %q may not pull from %q", [use.task, repository])
 }
 
 deny contains {"msg": msg, "path": use.path, "hint": hint} if {
 	some use in image.used
 	not image.repository(use.reference)
 	not image.archive(use.reference)
-	msg := sprintf("the registry of task %q is not known until the task starts", [use.task.Name])
+	msg := sprintf("the registry of task %q is not known until the task starts", [use.task])
 	hint := concat("", ["write the registry out, or use an HCL variable; ", _hint])
 }
 
@@ -34,7 +34,7 @@ deny contains {"msg": msg, "path": path, "hint": _hint} if {
 	msg := sprintf("task %q may not load its image from an archive", [task])
 }
 
-_archives contains [use.task.Name, use.path] if {
+_archives contains [use.task, use.path] if {
 	some use in image.used
 	image.archive(use.reference)
 }

@@ -15,9 +15,10 @@ defaults := {"names": [], "ignore": []}
 params := settings.params("secrets", defaults)
 
 deny contains {"msg": msg, "path": array.concat(t.path, ["Env", name]), "hint": _hint} if {
+	count(_exposed) > 0
 	some t in input.tasks
 	some name, value in t.task.Env
-	_secret(name, value)
+	[name, value] in _exposed
 	msg := sprintf("task %q has a plaintext secret in %s", [t.task.Name, name])
 }
 
@@ -38,6 +39,12 @@ deny contains {"msg": msg, "path": array.concat(auth.path, ["password"]), "hint"
 	auth.value.password != ""
 	msg := sprintf("task %q has a plaintext registry password", [auth.task])
 	hint := `set a variable in a template with env = true, and write password = "${THAT_VARIABLE}"`
+}
+
+# Tasks share most of their variables, and each needs looking at only once.
+_exposed contains [name, value] if {
+	some [name, value] in {[key, given] | some t in input.tasks; some key, given in t.task.Env}
+	_secret(name, value)
 }
 
 _hint := "read it from a Nomad variable or Vault, in a template with env = true"

@@ -22,6 +22,14 @@ mutate contains {"op": "remove", "path": array.concat(["TaskGroups", g, "Tasks",
 	not steps[0] in params.keep
 }
 
+# Nomad finds the task behind a Connect-native service by itself only while there is just one.
+mutate contains {"op": "default", "path": ["TaskGroups", g, "Services", s, "TaskName"], "value": only.Name} if {
+	some g, group in _groups
+	[only] := group.Tasks
+	some s, service in group.Services
+	service.Connect.Native
+}
+
 _groups := input.job.TaskGroups if {
 	params.task != {}
 	input.job.Type in params.job_types

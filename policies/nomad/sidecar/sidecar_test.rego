@@ -20,6 +20,11 @@ test_added_as_a_lifecycle_sidecar if {
 	}}
 }
 
+test_native_service_keeps_its_task if {
+	given := fixture.group({"Tasks": [{"Name": "web"}], "Services": [{"Connect": {"Native": true}}]})
+	{"op": "default", "path": ["TaskGroups", 0, "Services", 0, "TaskName"], "value": "web"} in _run(given, {"task": logs})
+}
+
 test_batch_job if _run(fixture.amended(fixture.task({}), {"Type": "batch"}), {"task": logs}) == set()
 
 test_dummy_is_stripped if {

@@ -6,14 +6,20 @@ import data.lib.config
 
 # METADATA
 # description: |
-#   The images that tasks ask for, as {task, path, reference}. Connect's default Envoy image
-#   is left out, since each client's own configuration chooses it.
-used contains {"task": t.task, "path": array.concat(t.path, ["Config", "image"]), "reference": reference} if {
+#   The images that tasks ask for, as {task, kind, path, reference}. Connect's default Envoy
+#   image is left out, since each client's own configuration chooses it.
+used := [use |
 	some t in input.tasks
 	reference := t.task.Config.image
 	reference != null
-	not _chosen_by_client(t.task)
-}
+	not _chosen_by_client(reference, t.task)
+	use := {
+		"task": t.task.Name,
+		"kind": object.get(t.task, "Kind", ""),
+		"path": array.concat(t.path, ["Config", "image"]),
+		"reference": reference,
+	}
+]
 
 # METADATA
 # description: |
@@ -56,18 +62,17 @@ archive(reference) if {
 }
 
 # A task's environment hides the client's metadata, so a task that could set the name is judged like any other.
-_chosen_by_client(task) if {
-	some name in ["meta.connect.sidecar_image", "meta.connect.gateway_image"]
-	task.Config.image == concat("", ["${", name, "}"])
-	not _may_set(task, name)
+_chosen_by_client(reference, task) if {
+	reference in {"${meta.connect.sidecar_image}", "${meta.connect.gateway_image}"}
+	not _may_set_meta(task)
 }
 
-_may_set(task, name) if {
-	some key, _ in task.Env
-	split(key, ".")[0] == split(name, ".")[0]
+_may_set_meta(task) if {
+	some name, _ in task.Env
+	split(name, ".")[0] == "meta"
 }
 
-_may_set(task, _) if {
+_may_set_meta(task) if {
 	some template in task.Templates
 	template.Envvars
 }

@@ -9,16 +9,10 @@ package lib.settings
 #   whole. One of the wrong type is passed over, since Rego compares a number with "10"
 #   without complaint; the parameters policy reports it.
 params(policy, defaults) := {name: _last_fitting(layers, name, fallback) | some name, fallback in defaults} if {
-	given := written(policy)
+	given := data.admissiond.policies[policy].params
+	given != defaults
 	layers := array.concat([defaults, given], [own | own := given.namespaces[input.job.Namespace]])
 } else := defaults
-
-# METADATA
-# description: A policy's params as they stand in data.yaml. Undefined if it has none.
-written(policy) := given if {
-	given := data.admissiond.policies[policy].params
-	is_object(given)
-}
 
 _last_fitting(layers, name, fallback) := array.reverse([layer[name] |
 	some layer in layers
