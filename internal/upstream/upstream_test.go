@@ -1,6 +1,7 @@
 package upstream_test
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/admissiond/admissiond/internal/lab"
 	"github.com/admissiond/admissiond/internal/upstream"
@@ -129,6 +131,23 @@ func TestFailoverKeepsTheBodyAndRemembersWhatWorks(t *testing.T) {
 	if got := handshakes.Load(); got != 1 {
 		t.Errorf("the address that failed was tried %d times, want 1", got)
 	}
+}
+
+func TestCallersWhoGiveUpOnASilentAddressStillCauseAFailover(t *testing.T) {
+	t.Parallel() // it waits for connectTimeout
+	// The kernel accepts connections, and nothing answers the handshake.
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	transport := through(t, "https://"+silent.Addr().String(), serve(t, echo("second")).URL)
+	lab.Eventually(t, func() error {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := send(transport, request(t, http.MethodGet, nil).WithContext(ctx))
+		return err
+	})
 }
 
 func TestAllUnreachable(t *testing.T) {
