@@ -1,0 +1,78 @@
+package policy_test
+
+import (
+	"testing"
+
+	"github.com/admissiond/admissiond/policy"
+)
+
+const denyAll = `deny contains "no"`
+
+func TestLoadNamesTheMistake(t *testing.T) {
+	settings := func(yaml string) files { return files{"p.rego": denyAll, "data.yaml": yaml} }
+	exemption := func(fields string) files { return settings("admissiond:\n  exemptions:\n    - {" + fields + "}") }
+	for name, c := range map[string]struct {
+		files files
+		want  string
+	}{
+		"an empty folder":      {files{}, "no policy found"},
+		"only a library":       {files{"lib.rego": "x := 1", "p_test.rego": denyAll}, "no policy found"},
+		"syntax":               {files{"p.rego": "\ndeny contains if {"}, "p.rego:3:"},
+		"a misspelt field":     {files{"p.rego": `deny contains "x" if input.job.Taks`}, `p.rego:2: undefined ref: input.job.Taks: there is no field "Taks"; did you mean "Tasks"?`},
+		"one in a loop":        {files{"p.rego": "deny contains 1 if {\nsome t in input.job.Tasks\nt.user}"}, `p.rego:4: undefined ref: t.user: there is no field "user"; did you mean "User"?`},
+		"one in a library":     {files{"p.rego": `deny contains "x" if data.lib.x`, "lib.rego": "x := input.jobs"}, `lib.rego:2:`},
+		"one in NACP's":        {files{"p.rego": `errors contains "x" if input.job.Tasks[_].Usr`}, `did you mean "User"?`},
+		"a foreign input":      {files{"p.rego": `errors contains "x" if input.caller`}, `no field "caller"`},
+		"a near miss":          {files{"p.rego": denyAll + "\n" + `denny contains "x"`}, `p.rego:3: nothing uses rule "denny"; did you mean "deny"?`},
+		"a plural":             {files{"p.rego": `warning contains "x"`}, `did you mean "warnings"?`},
+		"conftest's name":      {files{"p.rego": `deny_root contains "x"`}, `did you mean "deny"?`},
+		"Gatekeeper's name":    {files{"p.rego": `violation contains "x"`}, `did you mean "deny"?`},
+		"an object":            {files{"p.rego": `deny[msg] if msg := "x"`}, "p.rego:2: deny must be a set"},
+		"a boolean":            {files{"p.rego": `deny if true`}, "deny must be a set"},
+		"a function":           {files{"p.rego": `deny(msg) if msg == "x"`}, "deny takes no arguments"},
+		"mixed dialects":       {files{"p.rego": denyAll, "q.rego": "package p\n" + `errors contains "x"`}, "q.rego:2: package p mixes dialects"},
+		"warnings in mutate":   {files{"p.rego": "mutate contains w if some w in data.lib.all", "lib.rego": "all := input.warnings"}, "p.rego:2: mutate cannot read input.warnings"},
+		"the network":          {files{"p.rego": `deny contains "x" if http.send({})`}, "needs --allow-net"},
+		"broken YAML":          {settings("a: [\n"), "data.yaml: yaml: line"},
+		"two documents":        {settings("a: 1\n---\nb: 2"), "second document"},
+		"a list for data":      {settings("- 1"), "must be a mapping"},
+		"a misspelt root":      {settings("admisiond: {}"), `data.yaml:1: unknown key "admisiond"; did you mean "admissiond"?`},
+		"a lost indent":        {settings("admissiond:\npolicies:\n  p: {mode: warn}"), "data.yaml:2: policies must be indented"},
+		"a misspelt section":   {settings("admissiond:\n  polices: {}"), `data.yaml:2: unknown key "polices"`},
+		"an unknown policy":    {settings("admissiond:\n  policies:\n    pp: {}"), `data.yaml:3: there is no policy "pp"; did you mean "p"?`},
+		"an unknown key":       {settings("admissiond:\n  policies:\n    p: {mod: warn}"), `did you mean "mode"?`},
+		"an unknown mode":      {settings("admissiond:\n  policies:\n    p: {mode: off}"), `data.yaml:3: mode "off" is none of`},
+		"a bare mode":          {settings("admissiond:\n  policies:\n    p: warn"), "p must be a mapping"},
+		"a policy twice":       {settings("admissiond:\n  policies:\n    p: {}\n    p: {}"), "already"},
+		"settings further in":  {files{"p.rego": denyAll, "sub/data.yaml": "admissiond: {}"}, "root of the policy folder"},
+		"no namespace":         {exemption("policy: p, until: 2030-01-01, reason: r"), `data.yaml:3: an exemption needs "namespace"`},
+		"no reason":            {exemption("policy: p, until: 2030-01-01, namespace: n"), `needs "reason"`},
+		"a list of jobs":       {exemption("policy: p, until: 2030-01-01, namespace: n, reason: r, job: [a]"), "job must be one piece of text"},
+		"an ambiguous date":    {exemption("policy: p, until: 01/02/2030, namespace: n, reason: r"), "must be a date such as"},
+		"exempt from nothing":  {exemption("policy: other, until: 2030-01-01, namespace: n, reason: r"), `no policy "other"`},
+		"data hiding a policy": {settings("p: {deny: []}"), "conflicting rule"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := c.files.load(policy.Options{})
+			wantError(t, err, c.want)
+		})
+	}
+}
+
+func TestLoadAcceptsWhatOnlyLooksLikeAMistake(t *testing.T) {
+	outcome := files{
+		"p.rego":   "\uFEFFpackage p\r\ndenied contains `a\r\nb`\r\ndeny contains m if some m in denied\r\nwarn contains data.sub.greeting\r\n",
+		"lib.rego": "path := [1]\npatch(x) := x",
+		"old.rego": `errors contains "x" if input.job.Meta == null`,
+
+		"p_test.rego":   "not Rego at all",
+		"sub/data.json": "\uFEFF" + `{"greeting": "hello"}`,
+		"more/data.yml": "# nothing yet\n",
+		"data.yaml": "\uFEFFpolicies: [of, our, own]\r\nloose: &loose {mode: warn}\r\n" +
+			"admissiond:\r\n  policies:\r\n    p: *loose\r\n    old:\r\n  exemptions:\r\n---\r\n",
+	}.admit(t, webJob)
+	wantFindings(t, outcome.Findings, "warning policy.p p.rego:4 a b", "warning policy.p p.rego:5 hello")
+	if got := outcome.Findings[0].Detail; got != "a\nb" {
+		t.Errorf("a raw string reads %q", got)
+	}
+}
