@@ -80,7 +80,7 @@ func (s *Set) Admit(ctx context.Context, subject *Subject) (*Outcome, error) {
 	for _, p := range advisory {
 		e.advise(ctx, p)
 	}
-	return new(e.Outcome), ctx.Err()
+	return new(e.Outcome), context.Cause(ctx)
 }
 
 func (e *evaluation) byMode() (enforced, advisory []*policy) {

@@ -89,10 +89,18 @@ func (s *Set) checkTypes(parsed map[string]*ast.Module) error {
 				packages[p.id] = true
 			}
 		}
-		if modules := s.closure(packages, parsed); len(modules) > 0 {
-			_, err := s.compile(modules, s.options.Model.schema(d))
-			mistakes = append(mistakes, err)
+		if len(packages) == 0 {
+			continue
 		}
+		found := s.compile(s.closure(packages, parsed), s.options.Model.schema(d)).Errors
+		if d == nacp {
+			// OPA ignores "null" in a schema's types, and would refuse `x == null`. Only unknown fields count.
+			found = slices.DeleteFunc(found, func(err *ast.Error) bool {
+				_, isUnknownField := err.Details.(*ast.RefErrInvalidDetail)
+				return !isUnknownField
+			})
+		}
+		mistakes = append(mistakes, explainAll(found))
 	}
 	return errors.Join(mistakes...)
 }

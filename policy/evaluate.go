@@ -72,10 +72,7 @@ func (e *evaluation) inputFor(ctx context.Context, d dialect, v verb, r *rule) (
 				items = append(items, ast.Item(e.terms.key(name), member.term))
 			}
 		}
-		in.term = ast.ObjectTerm(items...)
-	}
-	if in.cache == nil {
-		in.cache = topdown.NewVirtualCache()
+		in.term, in.cache = ast.ObjectTerm(items...), topdown.NewVirtualCache()
 	}
 	return in, nil
 }
@@ -126,7 +123,7 @@ func (e *evaluation) ask(ctx context.Context, p *policy, v verb, r *rule) ([]*re
 			return nil
 		})
 	if err != nil {
-		in.cache = nil // it holds the failed rules as merely undefined
+		in.cache = topdown.NewVirtualCache() // it holds the failed rules as merely undefined
 		return nil, e.failure(r.at, err)
 	}
 	if len(results) == 0 {

@@ -30,8 +30,8 @@ func Load(files fs.FS, options Options) (*Set, error) {
 		store:      inmem.NewFromObjectWithOpts(read.data, inmem.OptReturnASTValuesOnRead(true)),
 		fieldNames: options.Model.fieldNames(),
 	}
-	if set.compiler, err = set.compile(read.modules, nil); err != nil {
-		return nil, err
+	if set.compiler = set.compile(read.modules, nil); set.compiler.Failed() {
+		return nil, explainAll(set.compiler.Errors)
 	}
 	if err := set.findPolicies(); err != nil {
 		return nil, err
@@ -102,19 +102,19 @@ func parseModule(name string, content []byte) (*ast.Module, error) {
 }
 
 // compile checks modules against the input schema, if there is one.
-func (s *Set) compile(modules map[string]*ast.Module, input *schema) (*ast.Compiler, error) {
+func (s *Set) compile(modules map[string]*ast.Module, input *schema) *ast.Compiler {
 	ctx := context.Background()
 	txn := storage.NewTransactionOrDie(ctx, s.store)
 	defer s.store.Abort(ctx, txn)
 
-	compiler := ast.NewCompiler().
+	compiler := ast.NewCompiler().SetErrorLimit(0).
 		WithCapabilities(capabilities(s.options.AllowNet)).
 		WithPathConflictsCheck(storage.NonEmpty(ctx, s.store, txn))
 	if input != nil {
 		compiler = compiler.WithSchemas(input.forCompiler())
 	}
 	compiler.Compile(modules)
-	return compiler, explainAll(compiler.Errors)
+	return compiler
 }
 
 var networkBuiltins = []string{ast.HTTPSend.Name, ast.NetLookupIPAddr.Name}

@@ -15,8 +15,7 @@ import (
 type schema struct {
 	Version     string             `json:"$schema,omitempty"`
 	Ref         string             `json:"$ref,omitempty"`
-	Type        string             `json:"type,omitempty"`
-	AnyOf       []*schema          `json:"anyOf,omitempty"`
+	Type        []string           `json:"type,omitempty"`
 	Items       *schema            `json:"items,omitempty"`
 	Properties  map[string]*schema `json:"properties,omitempty"`
 	Additional  *schema            `json:"additionalProperties,omitempty"`
@@ -51,7 +50,7 @@ func (m *Model) schema(d dialect) *schema {
 	writer := schemaWriter{definitions: map[string]*schema{}, nullable: d == nacp}
 	root := &schema{
 		Version: "http://json-schema.org/draft-07/schema#",
-		Type:    "object", Properties: map[string]*schema{}, Definitions: writer.definitions,
+		Type:    []string{"object"}, Properties: map[string]*schema{}, Definitions: writer.definitions,
 	}
 	for name, t := range m.inputs(d) {
 		root.Properties[name] = writer.describe(t)
@@ -70,23 +69,30 @@ type schemaWriter struct {
 	nullable    bool
 }
 
+func (w schemaWriter) typed(name string) []string {
+	if w.nullable {
+		return []string{name, "null"}
+	}
+	return []string{name}
+}
+
 func (w schemaWriter) describe(t *rewrite.Type) *schema {
 	if t == nil {
 		return &schema{}
 	}
 	switch t.Shape {
 	case rewrite.ShapeBool:
-		return &schema{Type: "boolean"}
+		return &schema{Type: w.typed("boolean")}
 	case rewrite.ShapeInt, rewrite.ShapeUint, rewrite.ShapeFloat:
-		return &schema{Type: "number"}
+		return &schema{Type: w.typed("number")}
 	case rewrite.ShapeList:
-		return &schema{Type: "array", Items: w.describe(t.Elem)}
+		return &schema{Type: w.typed("array"), Items: w.describe(t.Elem)}
 	case rewrite.ShapeMap:
-		return &schema{Type: "object", Additional: w.describe(t.Elem)}
+		return &schema{Type: w.typed("object"), Additional: w.describe(t.Elem)}
 	case rewrite.ShapeStruct:
 		return w.define(t)
 	default:
-		return &schema{Type: "string"}
+		return &schema{Type: w.typed("string")}
 	}
 }
 
@@ -95,18 +101,14 @@ func (w schemaWriter) define(t *rewrite.Type) *schema {
 	if w.definitions[t.Name] != nil {
 		return reference
 	}
-	object := &schema{Type: "object", Properties: map[string]*schema{}}
+	object := &schema{Type: w.typed("object"), Properties: map[string]*schema{}}
 	if t.Name == "" {
 		reference = object
 	} else {
 		w.definitions[t.Name] = object
 	}
 	for _, field := range t.Fields {
-		described := w.describe(field.Type)
-		if w.nullable && field.Type != nil && (field.Optional || field.Type.Zero().IsNull()) {
-			described = &schema{AnyOf: []*schema{described, {Type: "null"}}}
-		}
-		object.Properties[field.Name] = described
+		object.Properties[field.Name] = w.describe(field.Type)
 	}
 	return reference
 }
