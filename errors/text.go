@@ -10,8 +10,8 @@ import (
 
 // Text returns the report as people read it: a headline that counts the
 // diagnostics, then a paragraph for each. Those that differ in nothing but
-// their minion share a paragraph. It ends without a newline, and is empty for
-// an empty report.
+// their minion share a paragraph, as do changes that differ only in place. It
+// ends without a newline, and is empty for an empty report.
 func (r Report) Text(style Style) string {
 	all := r.All()
 	if len(all) == 0 {
@@ -51,6 +51,7 @@ type folded struct {
 	Diagnostic
 	count   int
 	minions []string
+	places  []string
 }
 
 func fold(all []Diagnostic) []*folded {
@@ -66,13 +67,18 @@ func fold(all []Diagnostic) []*folded {
 			d.Severity, d.Code, d.Detail, d.Hint, d.Pointer.String(), place(d), d.InjectedBy,
 			policyID(d), saltContext(d, nil),
 		}
+		if d.Severity == Change {
+			key.pointer, key.place = "", ""
+		}
 		f := seen[key]
 		if f == nil {
 			f = &folded{Diagnostic: d}
 			seen[key] = f
 			list = append(list, f)
 		}
-		f.count++
+		if f.count++; f.count == 1 || d.Severity == Change {
+			f.places = append(f.places, place(d))
+		}
 		if d.Minion != "" {
 			f.minions = append(f.minions, d.Minion)
 		}
@@ -83,10 +89,10 @@ func fold(all []Diagnostic) []*folded {
 func (s Style) paragraph(f *folded) string {
 	color, label := severityColors[f.Severity], visible(string(f.Severity))+":"
 	detail := hanging(f.Detail, len(label)+1)
-	if id := policyID(f.Diagnostic); id != "" {
+	if id := policyID(f.Diagnostic); id != "" && !strings.Contains(f.Detail, "by policy "+id) {
 		detail[0] += " " + s.paint(faint, "["+visible(id)+"]")
 	}
-	if f.count > 1 {
+	if f.count > len(f.places) {
 		detail[0] += fmt.Sprintf(" (%d times)", f.count)
 	}
 	lines := []string{s.paint(color, label) + " " + strings.Join(detail, "\n")}
@@ -97,7 +103,9 @@ func (s Style) paragraph(f *folded) string {
 	}
 
 	add(visible(saltContext(f.Diagnostic, f.minions)))
-	add(visible(place(f.Diagnostic)))
+	for _, at := range f.places {
+		add(visible(at))
+	}
 	if f.Source != nil && f.Source.Snippet.Text != "" {
 		code, carets := s.excerpt(*f.Source, color)
 		add(code)

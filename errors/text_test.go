@@ -160,3 +160,14 @@ func FuzzText(f *testing.F) {
 		}
 	})
 }
+
+func TestChangesOfOnePolicyShareAParagraph(t *testing.T) {
+	change := func(policy, field string) diag.Diagnostic {
+		return diag.Diagnostic{Severity: diag.Change, Detail: "injected by policy " + policy, Field: field, Rule: &diag.Rule{ID: policy}}
+	}
+	got := text(diag.Style{}, change("owner", "meta.owner"), change("logs", "group.a.task.logs"), change("owner", "meta.team"))
+	want := "3 changes\n\nchange: injected by policy owner\n  meta.owner\n  meta.team\n\nchange: injected by policy logs\n  group.a.task.logs"
+	if got != want {
+		t.Errorf("got:\n%s", got)
+	}
+}
