@@ -67,7 +67,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, d *decision) (fa
 		return err
 	}
 	relay.ErrorHandler = func(_ http.ResponseWriter, _ *http.Request, err error) {
-		if failed = r.Context().Err(); failed == nil {
+		if failed = context.Cause(r.Context()); !errors.Is(failed, context.Canceled) {
 			failed = p.upstreamFailed(err, true)
 		}
 	}
@@ -99,10 +99,17 @@ func problemOf(err error) *diag.Problem {
 	if fault, ok := errors.AsType[*rewrite.ParseError](err); ok {
 		return Malformed(fault)
 	}
+	if errors.Is(err, http.ErrServerClosed) {
+		return shuttingDown()
+	}
 	if errors.Is(err, context.Canceled) {
 		return diag.Refusal(diag.BadRequest, statusCallerLeft, "proxy.caller_left", "the caller closed the connection", "")
 	}
 	return diag.Refusal(diag.PolicyFailure, http.StatusInternalServerError, "proxy.internal", err.Error(), "")
+}
+
+func shuttingDown() *diag.Problem {
+	return diag.Refusal(diag.Overloaded, http.StatusServiceUnavailable, "proxy.shutting_down", "the proxy is shutting down", "")
 }
 
 // Malformed returns the problem for a body that cannot be parsed. Its one error has no pointer yet.

@@ -136,10 +136,11 @@ func (d *loggedFinding) MarshalLogObject(object zapcore.ObjectEncoder) error {
 	return nil
 }
 
-// LogText is a log field for a name that the caller chose, and could make megabytes long.
+// LogText is a log field for a name that the caller chose, and could make megabytes long
+// or fill with what a terminal obeys: JSON escapes only the oldest control characters.
 func LogText(key, text string) zap.Field {
 	if len(text) > maxLoggedText {
 		text = text[:maxLoggedText] + "..."
 	}
-	return zap.String(key, text)
+	return zap.String(key, diag.Style{}.Clean(text))
 }

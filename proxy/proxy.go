@@ -121,7 +121,7 @@ func (p *Proxy) pass(w http.ResponseWriter, r *http.Request, route Route) {
 		switch {
 		case r.Context().Err() != nil: // the caller has left
 		case p.closing.Err() != nil:
-			p.refuse(w, r, diag.Refusal(diag.Overloaded, http.StatusServiceUnavailable, "proxy.shutting_down", "the proxy is shutting down", ""))
+			p.refuse(w, r, shuttingDown())
 		default:
 			p.refuse(w, r, p.upstreamFailed(err, r.Method != http.MethodGet && r.Method != http.MethodHead))
 		}

@@ -17,8 +17,10 @@ const (
 
 	// streamGrace lets ordinary requests that are passing through finish before the watches are cut.
 	streamGrace = 500 * time.Millisecond
+	// admissionGrace is when admissions still waiting for the upstream are answered without it.
+	admissionGrace = 4 * time.Second
 	// shutdownGrace fits within the five seconds that Nomad gives a task by default.
-	shutdownGrace = 4500 * time.Millisecond
+	shutdownGrace = 4300 * time.Millisecond
 )
 
 type listener struct {
@@ -37,6 +39,7 @@ func (l listener) start(ctx context.Context, log *zap.Logger, failed chan<- erro
 	server := &http.Server{
 		Addr: socket.Addr().String(), Handler: l.handler, TLSConfig: l.tls, ErrorLog: errorLog,
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	go func() {
 		if l.tls == nil {
@@ -50,12 +53,14 @@ func (l listener) start(ctx context.Context, log *zap.Logger, failed chan<- erro
 
 func serveUntilDone(ctx context.Context, log *zap.Logger, api, admin listener, closeStreams func()) error {
 	failed := make(chan error, 2)
-	apiServer, err := api.start(ctx, log, failed)
+	requests, abort := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer abort(nil)
+	apiServer, err := api.start(requests, log, failed)
 	if err != nil {
 		return err
 	}
 	defer apiServer.Close()
-	adminServer, err := admin.start(ctx, log, failed)
+	adminServer, err := admin.start(requests, log, failed)
 	if err != nil {
 		return err
 	}
@@ -70,6 +75,7 @@ func serveUntilDone(ctx context.Context, log *zap.Logger, api, admin listener, c
 	}
 	log.Info("shutting down")
 	time.AfterFunc(streamGrace, closeStreams)
+	time.AfterFunc(admissionGrace, func() { abort(http.ErrServerClosed) })
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	if apiServer.Shutdown(grace) != nil {
