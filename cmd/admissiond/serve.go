@@ -26,6 +26,7 @@ type serveCommand struct {
 	UpstreamTLS       upstreamTLSFlags `group:"Upstream" embed:""`
 
 	policyFlags `group:"Policies"`
+	saltFlags   `group:"Salt"`
 
 	TLSCert        string    `group:"Callers" placeholder:"FILE" help:"Serve TLS with this certificate."`
 	TLSKey         string    `group:"Callers" placeholder:"FILE" help:"Its key."`

@@ -1,0 +1,131 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/admissiond/admissiond/internal/salt/jinja"
+)
+
+var (
+	undefinedName = regexp.MustCompile(`^Jinja variable '([^']+)' is undefined`)
+	missingMember = regexp.MustCompile(`^Jinja variable '?(?:[\w.]*\.)?(\w+)(?: object)?'? has no (?:attribute|element) '?(.*?)'?$`)
+	badOperands   = regexp.MustCompile(`unsupported operand type\(s\) for (\S+?):|'(\S+)' not supported between|can only concatenate`)
+	badLoop       = regexp.MustCompile(`object is not iterable|values to unpack|cannot unpack non-iterable`)
+)
+
+// plainTypes have a fixed set of attributes, so a missing one means that the value has the wrong type.
+var plainTypes = map[string]string{
+	"list": "a list", "MaskedList": "a list", "ListProxy": "a list", "tuple": "a list", "set": "a set",
+	"str": "text", "bytes": "text", "Markup": "text", "int": "a number", "float": "a number", "bool": "a boolean", "None": "null",
+}
+
+// culprit returns the undefined or wrong-typed expression behind a Jinja error,
+// as written, and a hint. The expression is empty unless just one fits.
+func culprit(message string, excerpt *Excerpt) (expression, hint string) {
+	if parts := undefinedName.FindStringSubmatch(message); parts != nil {
+		return parts[1], "set or import it first; a template gets variables through the state's context"
+	}
+	marked, nearby := tagsOf(excerpt)
+	if parts := missingMember.FindStringSubmatch(message); parts != nil {
+		return missing(parts[1], parts[2], marked, nearby)
+	}
+	var suspects []string
+	operator := badOperands.FindStringSubmatch(message)
+	for _, code := range marked {
+		switch {
+		case operator != nil:
+			suspects = append(suspects, variableOperands(code, cmp.Or(operator[1], operator[2], "+"))...)
+			hint = "convert with |int or |string, or join text with ~"
+		case badLoop.MatchString(message) && code.Iterated() != "":
+			suspects = append(suspects, code.Iterated())
+			hint = "a loop takes a list, or a mapping's .items() for pairs"
+		case strings.Contains(message, "object is not callable"):
+			suspects = append(suspects, code.Callees()...)
+		}
+	}
+	return only(suspects), hint
+}
+
+// tagsOf returns the tags that touch the marked line, and the others.
+func tagsOf(excerpt *Excerpt) (marked, nearby []jinja.Code) {
+	const longest = 16 << 10 // far beyond what people write, and keeps the search for operands cheap
+	if excerpt == nil {
+		return nil, nil
+	}
+	for _, piece := range jinja.Split(strings.Join(excerpt.Lines, "\n")) {
+		switch {
+		case piece.Kind == jinja.Text || piece.Kind == jinja.Comment || len(piece.Source) > longest:
+		case piece.Line <= excerpt.Marked && excerpt.Marked <= piece.Line+strings.Count(piece.Source, "\n"):
+			marked = append(marked, jinja.Parse(piece.Code()))
+		default:
+			nearby = append(nearby, jinja.Parse(piece.Code()))
+		}
+	}
+	return marked, nearby
+}
+
+func missing(pythonType, key string, marked, nearby []jinja.Code) (expression, hint string) {
+	accesses := accessesOf(marked, key)
+	if len(accesses) == 0 && len(accessesOf(nearby, key)) == 0 {
+		accesses = accessesOf(marked, "")
+	}
+	actual, isPlain := plainTypes[pythonType]
+	isIndex := key != "" && strings.Trim(key, "-0123456789") == ""
+	var suspects []string
+	for _, access := range accesses {
+		// A mapping may lack a key, but one that lacks a method is not what the template expects.
+		if isPlain && !isIndex || access.Called && strings.Contains(strings.ToLower(pythonType), "dict") && access.Object != "salt" {
+			suspects = append(suspects, access.Object)
+		} else {
+			suspects = append(suspects, access.Whole)
+		}
+	}
+	expression = only(suspects)
+	switch subject := cmp.Or(expression, "the value"); {
+	case actual == "a list" && slices.Contains([]string{"items", "keys", "values", "get"}, key):
+		hint = fmt.Sprintf("%s is a list, and .%s() needs a mapping: remove the dashes in the data, or loop over the list", subject, key)
+	case isPlain && !isIndex:
+		hint = fmt.Sprintf("%s is %s, which has no %q", subject, actual, key)
+	case key == "iteritems":
+		hint = "Python 3 has .items() instead"
+	case strings.Contains(pythonType, "Loader"):
+		hint = "the minion has no such function"
+	default:
+		hint = "check the name, or give a default with .get() or |default()"
+	}
+	return expression, hint
+}
+
+func accessesOf(tags []jinja.Code, key string) (accesses []jinja.Access) {
+	for _, code := range tags {
+		for _, access := range code.Accesses() {
+			if access.Key == key {
+				accesses = append(accesses, access)
+			}
+		}
+	}
+	return accesses
+}
+
+// variableOperands returns the operands that are not literals. One that cannot be quoted is empty.
+func variableOperands(code jinja.Code, operator string) (operands []string) {
+	for _, sides := range code.Operations(operator) {
+		for _, side := range sides {
+			if !side.Literal {
+				operands = append(operands, side.Text)
+			}
+		}
+	}
+	return operands
+}
+
+func only(suspects []string) string {
+	if suspects = slices.Compact(suspects); len(suspects) == 1 {
+		return suspects[0]
+	}
+	return ""
+}

@@ -1,0 +1,108 @@
+package explain
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/admissiond/admissiond/internal/salt/lowstate"
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// minionReturn explains what one minion returned for a command. retcode is nil if Salt did not give it.
+func minionReturn(command lowstate.Command, minion string, ret, retcode *rewrite.Value) (findings []Finding) {
+	for i, call := range command.Calls {
+		ret, retcode := ret, retcode
+		if command.Compound && ret.Kind() >= rewrite.KindList {
+			ret, retcode = share(ret, i, call), share(retcode, i, call)
+		}
+		for _, found := range functionReturn(call.Function(), ret, retcode, command.Compound) {
+			found.Minion, found.Call = minion, call
+			findings = append(findings, found)
+		}
+	}
+	return findings
+}
+
+// share returns one call's part of a compound result, which is a list under multifunc_ordered.
+func share(whole *rewrite.Value, i int, call lowstate.Call) *rewrite.Value {
+	if whole.Kind() == rewrite.KindList {
+		return whole.Item(i)
+	}
+	return whole.Get(call.Function())
+}
+
+func functionReturn(function string, ret, retcode *rewrite.Value, compound bool) (findings []Finding) {
+	known := retcode.Kind() == rewrite.KindNumber
+	failed := retcode.Int() != 0
+	if runsStates(function) {
+		findings = stateRun(ret, failed)
+	}
+	switch text := ret.Text(); {
+	case len(findings) > 0:
+	case failed:
+		findings = []Finding{functionFailure(function, ret, retcode.Int())}
+	case !known && (namesFailure(function, ret) || compound && strings.HasPrefix(text, tracebackHeader)):
+		findings = withRetcode([]Finding{functionFailure(function, ret, retcodeFailure)}, retcodeFailure)
+	}
+	if known {
+		for i := range findings {
+			findings[i].Retcode = new(int(retcode.Int()))
+		}
+	}
+	return findings
+}
+
+// runsStates reports whether a function returns the results of states, or their compile errors.
+// The empty name is a function that is not known.
+func runsStates(function string) bool {
+	return function == "" || strings.HasPrefix(function, "state.") && function != "state.running"
+}
+
+// namesFailure reports whether a return is a failure on its face: no healthy function says this of itself.
+func namesFailure(function string, ret *rewrite.Value) bool {
+	text := ret.Text() + ret.Get(function).Text()
+	for _, start := range []string{
+		"'" + function + "' is not available.", "'" + function + "' __virtual__", "Passed invalid arguments to " + function + ":",
+		"ERROR executing '" + function + "':", "The minion function caused an exception: " + tracebackHeader,
+	} {
+		if strings.HasPrefix(text, start) {
+			return true
+		}
+	}
+	return strings.HasPrefix(function, "state.") && strings.HasPrefix(text, "ERROR: ")
+}
+
+var (
+	raised = regexp.MustCompile(`^(?:The minion function caused an exception: |Exception occurred in (?:runner|wheel) \S+: |Traceback \(most)`)
+	// A compound call and a wheel let these escape, where a plain call has a sentence for each.
+	raisedForName      = regexp.MustCompile(`(?s)direct_call\.py[^\n]*\n(?:    [^\n]*\n)*TypeError: 'str' object is not callable|Error: '\S+' is not available\.|^Exception occurred in wheel .*variable 'proc_fn'`)
+	raisedForArguments = regexp.MustCompile(`^(?:TypeError: \w+\(\) (?:missing|takes|got) |salt\.exceptions\.SaltInvocationError: )`)
+	usage              = regexp.MustCompile(`(?s)^(Passed invalid arguments[^\n]*).*`)
+)
+
+// functionFailure explains the return of a function that is known to have failed.
+func functionFailure(function string, ret *rewrite.Value, retcode int64) Finding {
+	text := ret.Text()
+	if own := ret.Get(function).Text(); strings.HasSuffix(own, "is not available.") {
+		text = own // the rest is the help of functions whose names start alike
+	}
+	if found, known := match(functionMessages, text); known {
+		found.Detail = usage.ReplaceAllString(found.Detail, "$1")
+		return found
+	}
+	switch detail := cause(text); {
+	case !raised.MatchString(text):
+		return failure(FunctionFailed, fmt.Sprintf("%s failed with retcode %d", function, retcode), "its output is under return")
+	case raisedForName.MatchString(text):
+		return unknownFunction(function)
+	case raisedForArguments.MatchString(detail):
+		return failure(BadArguments, detail, "")
+	default:
+		return failure(Exception, detail, "")
+	}
+}
+
+func unknownFunction(function string) Finding {
+	return failure(UnknownFunction, fmt.Sprintf("'%s' is not available.", function), "check the spelling")
+}

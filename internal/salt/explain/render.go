@@ -1,0 +1,198 @@
+package explain
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	diag "github.com/admissiond/admissiond/errors"
+)
+
+var (
+	renderFailure = regexp.MustCompile(`(?s)^Rendering SLS (?:'([^':]*):(.*?)' failed: |(\S+) failed, render error: )(.*)`)
+	pillarFailure = regexp.MustCompile(`^(?:Rendering SLS|Specified SLS|SLS) '([^']+)'`)
+	// Salt gives a place after the message: a line, or for an imported file its path and line.
+	excerptHeader = regexp.MustCompile(`(?m)(?:; line (\d+)\n|^(\S.*)\((\d+)\):)\n---\n`)
+	cachedFile    = regexp.MustCompile(`(?:^.*?/(?:minion|master)|^.*?)/files/([^/]+)/(.+)`)
+	yamlMark      = regexp.MustCompile(`(?m)^  in "[^"]*", line (\d+), column (\d+).*`)
+	conflictingID = regexp.MustCompile(`^found conflicting ID '(.*)'$`)
+	yamlProblem   = regexp.MustCompile(`^(?:found |did not find |could not (?:find|determine) |expected |but found |` +
+		`second occurrence|unacceptable character|Illegal tab|Invalid YAML|unknown escape|[a-z ]+ (?:are|is) not allowed)`)
+)
+
+const (
+	excerptMarker   = "    <======================"
+	tracebackHeader = "Traceback (most recent call last):\n"
+)
+
+// compileError explains one entry of the list that a state run returns when it cannot start.
+func compileError(text string) (Finding, bool) {
+	parts := renderFailure.FindStringSubmatch(text)
+	if parts == nil {
+		if cause, isTop := strings.CutPrefix(text, "Unable to render top file: "); isTop {
+			parts = []string{text, "", "top", "", cause}
+		} else {
+			return match(compileMessages, text)
+		}
+	}
+	found, isJinja := jinjaError(parts[4])
+	if !isJinja {
+		found = yamlError(parts[4])
+	}
+	found.SLS = parts[2] + parts[3]
+	if found.Clue.Env == "" {
+		found.Clue.Env = parts[1]
+	}
+	return found, true
+}
+
+// pillarError explains one of the messages that follow "Pillar failed to render".
+func pillarError(text string) Finding {
+	found := failure(PillarRender, text, "Salt keeps the cause in the master's log, since pillars hold secrets")
+	if parts := pillarFailure.FindStringSubmatch(text); parts != nil {
+		found.SLS = parts[1]
+	}
+	return found
+}
+
+var jinjaCodes = []struct{ prefix, code string }{
+	{"Jinja variable ", JinjaUndefined},
+	{"Jinja syntax error: ", JinjaSyntax},
+	{"Jinja error: ", JinjaError},
+	{"Problem running salt function in Jinja template: ", JinjaError},
+}
+
+// jinjaError explains the text of a render error, if it is Jinja's.
+func jinjaError(text string) (Finding, bool) {
+	i := slices.IndexFunc(jinjaCodes, func(c struct{ prefix, code string }) bool { return strings.HasPrefix(text, c.prefix) })
+	if i < 0 {
+		return Finding{}, false
+	}
+	found := failure(jinjaCodes[i].code, headline(text), "")
+	found.Clue.Excerpt, found.Clue.Env = excerptOf(text)
+	if excerpt := found.Clue.Excerpt; excerpt != nil {
+		found.Clue.Part = Jinja
+		found.Source = &diag.Source{Line: excerpt.Number}
+		if excerpt.Path != "" {
+			found.Source.File = URL(found.Clue.Env, excerpt.Path)
+		}
+	}
+	switch cause, isYAML := strings.CutPrefix(found.Detail, "Jinja syntax error: Encountered error loading yaml: "); {
+	case isYAML:
+		inner := yamlError(cause)
+		found.Code, found.Detail, found.Hint = YAMLSyntax, inner.Detail, inner.Hint
+		if found.Clue.Excerpt != nil {
+			found.Clue.Part, found.Clue.Line = ImportedYAML, inner.Clue.Line
+		}
+	case strings.Contains(text, "\njinja2.exceptions.TemplateNotFound: "):
+		found.Hint = "no such template: the name is a path from the root of the saltenv, or starts with ./"
+	default:
+		found.Variable, found.Hint = culprit(found.Detail, found.Clue.Excerpt)
+	}
+	return found, true
+}
+
+// headline returns a render error without its place, excerpt and traceback.
+func headline(text string) string {
+	text, _, _ = strings.Cut(text, "\n"+tracebackHeader)
+	if at := excerptHeader.FindStringIndex(text); at != nil {
+		text = text[:at[0]]
+	}
+	return strings.TrimSpace(text)
+}
+
+// excerptOf returns the last excerpt. Earlier ones are of templates that this one rendered through a function.
+func excerptOf(text string) (excerpt *Excerpt, env string) {
+	headers := excerptHeader.FindAllStringSubmatchIndex(text, -1)
+	if headers == nil {
+		return nil, ""
+	}
+	last := headers[len(headers)-1]
+	group := func(name string) string { return string(excerptHeader.ExpandString(nil, name, text, last)) }
+	excerpt = &Excerpt{}
+	excerpt.Number, _ = strconv.Atoi(group("${1}${3}"))
+	if path := group("$2"); path != "" {
+		parts := cachedFile.FindStringSubmatch(strings.ReplaceAll(path, `\`, "/"))
+		if parts == nil {
+			return nil, ""
+		}
+		env, excerpt.Path = parts[1], parts[2]
+	}
+	before, after, marked := strings.Cut(strings.TrimPrefix(text[last[1]:], "[...]\n"), excerptMarker)
+	if !marked || excerpt.Number < 1 {
+		return nil, ""
+	}
+	for _, end := range []string{"\n" + tracebackHeader, "\n[...]\n", "\n---"} {
+		after, _, _ = strings.Cut(after, end)
+	}
+	excerpt.Lines = strings.Split(before+strings.TrimRight(after, "\n"), "\n")
+	excerpt.Marked = strings.Count(before, "\n")
+	return excerpt, env
+}
+
+// yamlError explains a render error that is not Jinja's. PyYAML's have a context, then the problem, each with a mark.
+func yamlError(text string) Finding {
+	head := headline(text)
+	var problem string
+	for line := range strings.Lines(head) {
+		if !strings.HasPrefix(line, " ") {
+			problem = strings.TrimSpace(line)
+		}
+	}
+	if !yamlProblem.MatchString(problem) {
+		return failure(Exception, cause(text), "")
+	}
+	found := failure(YAMLSyntax, problem, yamlHint(problem))
+	found.Clue.Part = YAML
+	if marks := yamlMark.FindAllStringSubmatch(head, -1); marks != nil {
+		found.Clue.Line, _ = strconv.Atoi(marks[len(marks)-1][1])
+		found.Clue.Column, _ = strconv.Atoi(marks[len(marks)-1][2])
+	} else if excerpt, _ := excerptOf(text); excerpt != nil { // PyYAML without libyaml
+		found.Clue.Line = excerpt.Number
+	}
+	if parts := conflictingID.FindStringSubmatch(problem); parts != nil {
+		found.Code, found.Hint = DuplicateID, "a key can appear once in a mapping: rename or merge the two"
+		found.Clue.Part, found.Clue.Word = SecondKey, parts[1]
+		if found.Clue.Column == 1 {
+			found.StateID = parts[1]
+		}
+	}
+	return found
+}
+
+func yamlHint(problem string) string {
+	for _, slip := range [][2]string{
+		{"alphabetic or numeric", "quote a value that starts with * or &"},
+		{"undefined alias", "quote a value that starts with *"},
+		{"cannot start any token", "indent with spaces, not tabs, and quote a value that starts with %, @ or `"},
+		{"tab character", "indent with spaces, not tabs"},
+		{"mapping values", "quote a value that holds a colon and a space, or check the indentation and the colon on the line before"},
+		{"expected ':'", "a key needs a colon and a space after it, and a list item a space after its dash"},
+		{"expected key", "check the indentation, and that quotes are closed"},
+		{"'-' indicator", "check the indentation, and that each item starts with a dash and a space"},
+		{"end of stream", "close the quote"},
+		{"expected ','", "close the bracket, or quote a value that starts with one"},
+		{"escape character", "use single quotes around backslashes"},
+		{"constructor for the tag", "quote a value that starts with !"},
+	} {
+		if strings.Contains(problem, slip[0]) {
+			return slip[1]
+		}
+	}
+	return ""
+}
+
+// cause returns the exception that a traceback ends with, and any other text as it is.
+func cause(text string) string {
+	if at := strings.LastIndex(text, tracebackHeader); at >= 0 {
+		rest := text[at+len(tracebackHeader):]
+		for strings.HasPrefix(rest, " ") {
+			_, rest, _ = strings.Cut(rest, "\n")
+		}
+		if strings.TrimSpace(rest) != "" {
+			text = rest
+		}
+	}
+	return strings.TrimSpace(text)
+}

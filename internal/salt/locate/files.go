@@ -1,0 +1,188 @@
+package locate
+
+import (
+	"cmp"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/admissiond/admissiond/internal/salt/explain"
+	"github.com/admissiond/admissiond/internal/salt/jinja"
+	"github.com/admissiond/admissiond/internal/salt/pyyaml"
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+const (
+	// maxFileSize is far above any SLS or template that people write.
+	maxFileSize = 1 << 20
+	// maxFiles bounds one search's reading.
+	maxFiles = 200
+)
+
+// A fileServer reads Salt's files for one reply, each once.
+type fileServer struct {
+	ask     Ask
+	turns   chan struct{}
+	answers memo[*rewrite.Value]
+	files   memo[*file]
+}
+
+// A memo computes each key's value once, however many ask for it at a time.
+type memo[T any] struct{ values sync.Map }
+
+func (m *memo[T]) get(key string, compute func() T) T {
+	once, _ := m.values.LoadOrStore(key, sync.OnceValue(compute))
+	get, _ := once.(func() T)
+	return get()
+}
+
+// call runs a function once for all findings with the same scope.
+func (s *search) call(scope, function string, kwargs *rewrite.Value) *rewrite.Value {
+	return s.server.answers.get(scope+"\x00"+function+kwargs.String(), func() *rewrite.Value {
+		s.server.turns <- struct{}{}
+		defer func() { <-s.server.turns }()
+		if s.ctx.Err() != nil {
+			return nil
+		}
+		return s.server.ask(s.ctx, s.Finding, function, kwargs)
+	})
+}
+
+// scope says who shares the files of env: everybody, unless it is left to each minion's default.
+func (s *search) scope(env string) string {
+	if env == "" {
+		return s.Minion
+	}
+	return ""
+}
+
+// keywords returns keyword arguments from pairs of names and texts, less the empty ones.
+func keywords(pairs ...string) *rewrite.Value {
+	kwargs := rewrite.Object()
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			kwargs = kwargs.With(pairs[i], rewrite.String(pairs[i+1]))
+		}
+	}
+	return kwargs
+}
+
+// A file is a source on Salt's file server.
+type file struct {
+	env, path string
+	// sls is empty if the file is none.
+	sls    string
+	lines  []string
+	pieces []jinja.Piece
+	// sketch is the file with its Jinja left out.
+	sketch func() *view
+}
+
+// read returns a file, or nil.
+func (s *search) read(env, filePath, sls string) *file {
+	return s.server.files.get(strings.Join([]string{s.scope(env), env, filePath, sls}, "\x00"), func() *file {
+		text := s.call(s.scope(env), "cp.get_file_str", keywords("path", "salt://"+filePath, "saltenv", env))
+		if text.Kind() != rewrite.KindString || len(text.Text()) > maxFileSize {
+			return nil
+		}
+		return newFile(env, filePath, sls, text.Text())
+	})
+}
+
+func newFile(env, filePath, sls, text string) *file {
+	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
+	f := &file{env: env, path: filePath, sls: sls, lines: strings.Split(text, "\n"), pieces: jinja.Split(text)}
+	f.sketch = sync.OnceValue(func() *view { return newView(f, sketch(f)) })
+	return f
+}
+
+func (s *search) readSLS(env, sls string) *file {
+	stem := strings.ReplaceAll(sls, ".", "/")
+	if f := s.read(env, stem+".sls", sls); f != nil {
+		return f
+	}
+	return s.read(env, stem+"/init.sls", sls)
+}
+
+// namedSLS returns the SLS that the finding names, or nil.
+func (s *search) namedSLS() *file {
+	if s.SLS == "" {
+		return nil
+	}
+	return s.readSLS(s.env(), s.SLS)
+}
+
+// list returns the paths of env that start with prefix.
+func (s *search) list(env, prefix string) (paths []string) {
+	for _, item := range pyyaml.Listed(s.call(s.scope(env), "cp.list_master", keywords("saltenv", env, "prefix", prefix))) {
+		paths = append(paths, item.Text())
+	}
+	return paths
+}
+
+// inParallel maps items to files, and leaves out those that cannot be read.
+func inParallel[T any](items []T, read func(T) *file) (files []*file) {
+	all := make([]*file, min(len(items), maxFiles))
+	var reading sync.WaitGroup
+	for i := range all {
+		reading.Go(func() { all[i] = read(items[i]) })
+	}
+	reading.Wait()
+	for _, f := range all {
+		if f != nil {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+// line returns a line by its number, or "".
+func (f *file) line(number int) string {
+	if number < 1 || number > len(f.lines) {
+		return ""
+	}
+	return f.lines[number-1]
+}
+
+func (f *file) hasJinja() bool {
+	return len(f.pieces) > 1 || len(f.pieces) == 1 && f.pieces[0].Kind != jinja.Text
+}
+
+// variables returns what Salt tells a template about its own place.
+func (f *file) variables() map[string]string {
+	folder := folderOf(f.path)
+	dotted := strings.ReplaceAll(folder, "/", ".")
+	known := map[string]string{"tplfile": f.path, "tpldir": cmp.Or(folder, "."), "tpldot": dotted}
+	if f.sls != "" {
+		known["sls"], known["slspath"], known["slsdotpath"] = f.sls, folder, dotted
+		known["sls_path"], known["slscolonpath"] = strings.ReplaceAll(folder, "/", "_"), strings.ReplaceAll(folder, "/", ":")
+	}
+	return known
+}
+
+// imported returns the file that a tag of f imports or includes, or nil.
+func (s *search) imported(f *file, tag jinja.Piece) *file {
+	known := f.variables()
+	known["tplroot"], _, _ = strings.Cut(f.path, "/") // formulas set it so
+	name := jinja.Parse(tag.Code()).Template(known)
+	if tag.Kind != jinja.Statement || name == "" {
+		return nil
+	}
+	if strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../") {
+		name = path.Join(path.Dir(f.path), name)
+	}
+	return s.read(f.env, strings.TrimPrefix(path.Clean(name), "/"), "")
+}
+
+// shows reports whether the file has the excerpt at its line.
+func (f *file) shows(excerpt *explain.Excerpt) bool {
+	for i, line := range excerpt.Lines {
+		if strings.TrimSpace(line) != strings.TrimSpace(f.line(excerpt.Number-excerpt.Marked+i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// folderOf returns what comes before the last slash.
+func folderOf(filePath string) string { return filePath[:max(0, strings.LastIndex(filePath, "/"))] }

@@ -1,0 +1,97 @@
+// Package locate finds the file and line of Salt's findings, by reading the
+// sources through salt-api. A place that it is not sure of stays absent.
+package locate
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/internal/salt/explain"
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// A Mode says how much may be asked of Salt.
+type Mode string
+
+// The modes.
+const (
+	Off    Mode = "off"
+	Read   Mode = "read"   // files are only read
+	Render Mode = "render" // their Jinja may run again
+)
+
+// Ask runs a function where a finding arose, with its caller's credentials. It returns nil on any failure.
+type Ask func(ctx context.Context, about *explain.Finding, function string, kwargs *rewrite.Value) *rewrite.Value
+
+// parallelism bounds the jobs that one reply's look-ups run at a time.
+const parallelism = 4
+
+// Findings completes the findings' places, for as long as ctx lasts.
+func Findings(ctx context.Context, mode Mode, ask Ask, findings []explain.Finding) {
+	if mode == Off {
+		return
+	}
+	files := &fileServer{ask: ask, turns: make(chan struct{}, parallelism)}
+	queue := make(chan *explain.Finding)
+	var workers sync.WaitGroup
+	for range parallelism {
+		workers.Go(func() {
+			for finding := range queue {
+				(&search{ctx: ctx, Finding: finding, server: files, mayRender: mode == Render}).run()
+			}
+		})
+	}
+	for i := range findings {
+		if findings[i].Clue.Part != explain.Nowhere && ctx.Err() == nil {
+			queue <- &findings[i]
+		}
+	}
+	close(queue)
+	workers.Wait()
+}
+
+// A search is the hunt for one finding's place.
+type search struct {
+	ctx context.Context
+	*explain.Finding
+	server    *fileServer
+	mayRender bool
+}
+
+func (s *search) run() {
+	// This goroutine is out of the HTTP server's reach, and a look-up must never fail a reply.
+	defer func() { _ = recover() }()
+	switch s.Clue.Part {
+	case explain.Jinja:
+		s.inSLS()
+	case explain.Template:
+		s.inTemplate()
+	case explain.ImportedYAML:
+		s.inImportedYAML()
+	case explain.YAML:
+		s.inYAML(s.namedSLS())
+	case explain.Include:
+		s.inIncludes()
+	case explain.TopEntry:
+		s.inTop()
+	default:
+		s.inStates()
+	}
+}
+
+// env returns the saltenv, or "" for the minion's default.
+func (s *search) env() string { return cmp.Or(s.Clue.Env, s.Call.Keyword("saltenv").Text()) }
+
+// place sets the finding's source. The line may be 0.
+func (s *search) place(f *file, line int) {
+	s.Source = &diag.Source{File: explain.URL(f.env, f.path), Line: line}
+	if text := f.line(line); s.Variable != "" && strings.Count(text, s.Variable) == 1 {
+		before, _, _ := strings.Cut(text, s.Variable)
+		s.Source.Column = utf8.RuneCountInString(before) + 1
+		s.Source.EndLine, s.Source.EndColumn = line, s.Source.Column+utf8.RuneCountInString(s.Variable)
+	}
+}

@@ -1,0 +1,103 @@
+package locate
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/admissiond/admissiond/internal/salt/jinja"
+	"github.com/admissiond/admissiond/internal/salt/lowstate"
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// The renderer is given the source with each line's number written into it,
+// so the output says where its lines come from, whatever the loops and branches.
+const lineMark = "\x1e%d\x1f"
+
+var (
+	lineMarks = regexp.MustCompile("\x1e(\\d+)\x1f")
+	readsTest = regexp.MustCompile(`\bopts\b.{1,6}\btest\b`)
+	pillarGet = regexp.MustCompile(`salt(\[['"]pillar\.get['"]\]|\.pillar\.get)\(`)
+)
+
+// slsutil.renderer knows nothing of a call's pillar=, so the template merges it in.
+const withCallPillar = `{% set pillar = salt['slsutil.merge'](pillar, admissiond_pillar) %}`
+
+// render runs the Jinja of f again on the finding's minion. It returns nil if it may not or cannot.
+func (s *search) render(f *file) *view {
+	shebang, hasShebang := strings.CutPrefix(f.line(1), "#!")
+	if !s.mayRender || !f.hasJinja() || s.Minion == "" || hasShebang && !strings.HasPrefix(strings.TrimSpace(shebang), "jinja") {
+		return nil
+	}
+	template, context := numbered(f), rewrite.Object()
+	for _, name := range []string{"tplfile", "tpldir", "tpldot", "slspath", "slsdotpath", "sls_path", "slscolonpath"} {
+		context = context.With(name, rewrite.String(f.variables()[name]))
+	}
+	if pillar := s.Call.Keyword("pillar"); pillar.Kind() == rewrite.KindObject {
+		context = context.With("admissiond_pillar", pillar)
+		template = withCallPillar + pillarGet.ReplaceAllString(template, "pillar|traverse(")
+	}
+	if s.Call.Operation() == lowstate.Plan && readsTest.MatchString(template) || s.Call.Keyword("pillarenv") != nil {
+		return nil // it would see other options than the call did, and might do what the call did not
+	}
+	// A first line of #!jinja|yaml would pick the renderers, so the template never starts with one.
+	kwargs := keywords("string", "{##}"+template, "default_renderer", "jinja", "sls", f.sls, "saltenv", cmp.Or(f.env, "base"))
+	output := s.call(s.Minion, "slsutil.renderer", kwargs.With("context", context))
+	if output.Kind() != rewrite.KindString || len(output.Text()) > 8*maxFileSize {
+		return nil
+	}
+	var lines []line
+	number := 0 // a line without a mark is more of the output of the last marked one
+	for text := range strings.SplitSeq(output.Text(), "\n") {
+		marks := lineMarks.FindAllStringSubmatch(text, -1)
+		if marks != nil {
+			number, _ = strconv.Atoi(marks[0][1])
+		}
+		lines = append(lines, line{text: lineMarks.ReplaceAllString(text, ""), number: number, certain: true})
+		if marks != nil {
+			number, _ = strconv.Atoi(marks[len(marks)-1][1])
+		}
+	}
+	return newView(f, lines)
+}
+
+// numbered marks the first output of each line. Marks go beside text that is not
+// space, where they do not hinder {%- -%}, and stay out of blocks whose output is a value.
+func numbered(f *file) string {
+	var out strings.Builder
+	var open blocks
+	marked := 0
+	mark := func(number int) {
+		if number != marked && !open.within("set", "load_", "macro", "filter", "call") {
+			fmt.Fprintf(&out, lineMark, number)
+			marked = number
+		}
+	}
+	for _, piece := range f.pieces {
+		if piece.Kind != jinja.Text {
+			if open.follow(piece); piece.Kind == jinja.Statement {
+				marked = 0 // the branch with this line's mark may not be taken
+			}
+			if code, trims := strings.CutPrefix(piece.Source, "{{-"); trims {
+				out.WriteString("{{- '' }}")
+				piece.Source = "{{" + code
+			}
+			if piece.Kind == jinja.Expression || piece.Keyword() == "include" && !strings.HasPrefix(piece.Source, "{%-") {
+				mark(piece.Line + 1)
+			}
+			out.WriteString(piece.Source)
+			continue
+		}
+		for i, text := range strings.SplitAfter(piece.Source, "\n") {
+			content := strings.TrimLeft(text, " \t\n")
+			out.WriteString(text[:len(text)-len(content)])
+			if content != "" {
+				mark(piece.Line + i + 1)
+			}
+			out.WriteString(content)
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,201 @@
+package locate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/admissiond/admissiond/internal/salt/explain"
+	"github.com/admissiond/admissiond/internal/salt/jinja"
+)
+
+// A match is a state that fits the finding, and the line of the part at fault.
+type match struct {
+	// sls is where the state is declared, and file where it is written, which may be a file of macros.
+	sls, file *file
+	state, at *node
+	fit       int
+}
+
+func (s *search) inStates() {
+	found := s.findState()
+	if found == nil {
+		if f := s.namedSLS(); f != nil && s.Clue.Part == explain.SecondKey {
+			s.place(f, 0)
+		}
+		return
+	}
+	s.place(found.file, found.at.number)
+	s.SLS = found.sls.sls
+	if s.StateID == "" && found.state != nil && !strings.Contains(found.state.key, hole) {
+		s.StateID = found.state.key
+	}
+	if s.Clue.Part == explain.NotAList {
+		switch {
+		case strings.HasPrefix(found.at.key, "-"):
+			s.Hint = "put a space after the dash, as in `- name: value`"
+		case found.at.hasColon && !slices.Contains(found.state.children, found.at):
+			s.Hint = "this is a mapping where a list belongs: start each argument with a dash and a space"
+		}
+	}
+}
+
+// findState returns the one match, or nil. It reads no more than it must: the
+// SLS, then the files that its Jinja pulls in, and renders only if doubt remains.
+func (s *search) findState() *match {
+	files := s.candidateFiles()
+	var matches []match
+	for _, f := range files {
+		matches = append(matches, s.matches(f, f.sketch())...)
+	}
+	if !slices.ContainsFunc(matches, func(m match) bool { return m.fit >= exact }) {
+		for _, f := range files {
+			for _, library := range s.libraries(f) {
+				matches = append(matches, s.matches(f, library.sketch())...)
+			}
+		}
+	}
+	if matches = best(matches); len(matches) == 1 && !s.mayBeAnother(matches[0]) {
+		return &matches[0]
+	}
+	// Salt stops at the first state with an argument that it does not take.
+	if s.StateID == "" && s.Clue.Part == explain.Argument && len(matches) > 1 && matches[0].at.certain && !s.isHighstate() {
+		return &matches[0]
+	}
+	if len(matches) > 0 || len(files) > 1 {
+		files = nil
+		for _, m := range matches {
+			if !slices.Contains(files, m.sls) {
+				files = append(files, m.sls)
+			}
+		}
+	}
+	var rendered []match
+	for _, f := range files {
+		if output := s.render(f); output != nil {
+			rendered = append(rendered, s.matches(f, output)...)
+		}
+	}
+	for _, candidates := range [][]match{best(rendered), matches} {
+		if len(candidates) == 1 && candidates[0].at.number > 0 {
+			return &candidates[0]
+		}
+	}
+	return nil
+}
+
+// mayBeAnother reports whether rendering could tell more than a sketch's only match does.
+func (s *search) mayBeAnother(m match) bool {
+	return m.state != nil && s.StateID == "" && strings.Contains(m.state.key, hole)
+}
+
+// candidateFiles returns the SLS that the finding names or, failing that, all that the call may have read.
+func (s *search) candidateFiles() []*file {
+	if s.SLS == "" {
+		return s.walk()
+	}
+	if s.env() != "" || !s.isHighstate() || !s.topHasOtherEnvs() {
+		if f := s.namedSLS(); f != nil {
+			return []*file{f}
+		}
+	}
+	return slices.DeleteFunc(s.walk(), func(f *file) bool { return f.sls != s.SLS })
+}
+
+// libraries returns the files that f's Jinja imports or includes, and theirs.
+func (s *search) libraries(f *file) []*file {
+	files := []*file{f}
+	for i := 0; i < len(files) && len(files) < maxFiles; i++ {
+		for _, tag := range files[i].pieces {
+			if tag.Kind == jinja.Statement && !strings.HasPrefix(tag.Keyword(), "import_") {
+				if library := s.imported(files[i], tag); library != nil && !slices.Contains(files, library) {
+					files = append(files, library)
+				}
+			}
+		}
+	}
+	return files[1:]
+}
+
+// best keeps the matches that fit best, one for each line.
+func best(matches []match) (kept []match) {
+	for _, m := range matches {
+		switch {
+		case len(kept) == 0 || m.fit > kept[0].fit:
+			kept = []match{m}
+		case m.fit == kept[0].fit && !slices.ContainsFunc(kept, func(k match) bool { return k.file == m.file && k.at.number == m.at.number }):
+			kept = append(kept, m)
+		}
+	}
+	return kept
+}
+
+func (s *search) matches(sls *file, v *view) (matches []match) {
+	if s.Clue.Part == explain.SecondKey {
+		for _, at := range s.secondKeys(&node{children: v.top}) {
+			matches = append(matches, match{sls: sls, file: v.file, at: at, fit: fit(at.key, s.Clue.Word)})
+		}
+		return matches
+	}
+	for _, state := range v.top {
+		switch {
+		case s.Clue.Part == explain.Section:
+			if state.key == strings.ToLower(s.Clue.Word) {
+				matches = append(matches, match{sls: sls, file: v.file, at: state, fit: exact})
+			}
+		case state.key == "extend":
+			for _, extended := range state.children {
+				if score := fit(extended.key, s.Clue.Target); score > 0 && s.Clue.Part == explain.Extension {
+					matches = append(matches, match{sls: sls, file: v.file, state: extended, at: extended, fit: score})
+				} else if s.Clue.Part == explain.Requisite || s.Clue.Part == explain.Argument {
+					matches = append(matches, s.matchState(sls, v, extended)...)
+				}
+			}
+		case state.key != "include" && state.key != "exclude":
+			matches = append(matches, s.matchState(sls, v, state)...)
+		}
+	}
+	return matches
+}
+
+func (s *search) matchState(sls *file, v *view, state *node) []match {
+	score, declaration := 1, declarationOf(state, s.Clue.Function)
+	if s.StateID != "" {
+		score = fit(state.key, s.StateID)
+	}
+	// An exact ID needs no more proof, unless another branch has it too.
+	if declaration == nil && s.Clue.Function != "" {
+		if score != exact {
+			return nil
+		}
+	} else if score == exact {
+		score++
+	}
+	if score == 0 || !state.hasColon || s.Clue.Name != "" && score < exact && !mayBeNamed(state, s.Clue.Name) {
+		return nil
+	}
+	at, partFit := s.part(state, declaration)
+	if at == nil {
+		return nil
+	}
+	return []match{{sls, v.file, state, at, score + partFit}}
+}
+
+// secondKeys returns the keys under parent that may repeat an earlier one.
+func (s *search) secondKeys(parent *node) (seconds []*node) {
+	var same []*node
+	for _, n := range parent.children {
+		if n.hasColon && !n.item && n.indent+1 == s.Clue.Column && fit(n.key, s.Clue.Word) > 0 {
+			same = append(same, n)
+		}
+		seconds = append(seconds, s.secondKeys(n)...)
+	}
+	for i, n := range same {
+		if i > 0 || n.repeated {
+			seconds = append(seconds, n)
+		}
+		if i == 1 && n.certain && same[0].certain && n.key == s.Clue.Word && same[0].key == n.key {
+			break // Salt reads no further
+		}
+	}
+	return seconds
+}

@@ -1,0 +1,109 @@
+package locate
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/admissiond/admissiond/internal/salt/jinja"
+)
+
+// excerptFile returns the file of the excerpt if Salt names it, or if it is the SLS. Otherwise it returns nil.
+func (s *search) excerptFile() *file {
+	var f *file
+	if path := s.Clue.Excerpt.Path; path != "" {
+		f = s.read(s.Clue.Env, path, "")
+	} else {
+		f = s.namedSLS()
+	}
+	if f == nil || !f.shows(s.Clue.Excerpt) {
+		return nil
+	}
+	return f
+}
+
+func (s *search) inSLS() {
+	if s.Clue.Excerpt.Path != "" {
+		return // Salt has said it all
+	}
+	if f := s.excerptFile(); f != nil {
+		s.place(f, s.Clue.Excerpt.Number)
+	}
+}
+
+// inImportedYAML moves the place from an import_yaml to the fault in the file that it loads.
+func (s *search) inImportedYAML() {
+	f := s.excerptFile()
+	if f == nil {
+		return
+	}
+	s.place(f, s.Clue.Excerpt.Number)
+	for _, tag := range f.pieces {
+		if tag.Line+1 == s.Clue.Excerpt.Number && tag.Kind == jinja.Statement && tag.Keyword() == "import_yaml" {
+			s.inYAML(s.imported(f, tag))
+		}
+	}
+}
+
+// inTemplate finds which of a state's sources has the excerpt.
+func (s *search) inTemplate() {
+	if s.Clue.Excerpt.Path != "" {
+		return
+	}
+	state := s.findState()
+	if state == nil {
+		return
+	}
+	showing := s.sourcesShowing(state.sls.env, state.state)
+	if len(showing) != 1 {
+		if output := s.render(state.sls); output != nil {
+			if rendered := best(s.matches(state.sls, output)); len(rendered) == 1 {
+				showing = s.sourcesShowing(state.sls.env, rendered[0].state)
+			}
+		}
+	}
+	if len(showing) == 1 {
+		s.place(showing[0], s.Clue.Excerpt.Number)
+	}
+}
+
+func (s *search) sourcesShowing(env string, state *node) (showing []*file) {
+	for n := range state.below() {
+		if n.key != "source" && n.key != "sources" {
+			continue
+		}
+		for _, source := range n.elements() {
+			for _, f := range s.sources(env, source.value) {
+				if f.shows(s.Clue.Excerpt) && !slices.Contains(showing, f) {
+					showing = append(showing, f)
+				}
+			}
+		}
+	}
+	return showing
+}
+
+// sources returns the files that a state's source may stand for: those that fit its holes, or all in its folder.
+func (s *search) sources(env, source string) []*file {
+	pattern, isServed := strings.CutPrefix(source, "salt://")
+	if !isServed {
+		return nil
+	}
+	pattern, query, _ := strings.Cut(pattern, "?")
+	options, _ := url.ParseQuery(query)
+	env, pattern = cmp.Or(options.Get("saltenv"), env), strings.Trim(strings.TrimPrefix(pattern, "./"), "/")
+	read := func(path string) *file { return s.read(env, path, "") }
+	if s.Clue.Function == "file.recurse" {
+		pattern += "/" + hole
+	}
+	prefix, _, hasHoles := strings.Cut(pattern, hole)
+	if !hasHoles {
+		return inParallel([]string{pattern}, read)
+	}
+	paths := slices.DeleteFunc(s.list(env, folderOf(prefix)), func(path string) bool { return fit(pattern, path) == 0 })
+	if files := inParallel(paths, read); s.ctx.Err() == nil && len(paths) <= maxFiles {
+		return files
+	}
+	return nil // the excerpt may be in an unread file too
+}

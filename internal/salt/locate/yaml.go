@@ -1,0 +1,139 @@
+package locate
+
+import (
+	"regexp"
+	"sort"
+	"strings"
+
+	"github.com/admissiond/admissiond/internal/salt/pyyaml"
+)
+
+// Salt's YAML errors have no line, or one in the rendered text. Go's parser is
+// a port of Salt's and words its errors alike, so the error is provoked again here.
+
+func (s *search) inYAML(f *file) {
+	if f == nil {
+		return
+	}
+	at := s.syntaxError(f.sketch())
+	if at == nil || !at.certain {
+		if output := s.render(f); output != nil {
+			if rendered := s.syntaxError(output); rendered != nil {
+				at = rendered
+			} else if s.Clue.Line > 0 && s.Clue.Line <= len(output.lines) && !isSyntax(s.Detail) {
+				at = &output.lines[s.Clue.Line-1]
+			}
+		}
+	}
+	switch {
+	case at != nil:
+		s.place(f, at.number)
+		if hint := slip(at.text); hint != "" {
+			s.Hint = hint
+		}
+	case f.plainUpTo(s.Clue.Line):
+		s.place(f, s.Clue.Line)
+	default:
+		s.place(f, 0)
+	}
+}
+
+// plainUpTo reports whether no Jinja can have moved a line.
+func (f *file) plainUpTo(number int) bool {
+	return number > 0 && number <= len(f.lines) && !newFile("", "", "", strings.Join(f.lines[:number], "\n")).hasJinja()
+}
+
+// isSyntax is false for the problems that arise after parsing, in Python's constructors.
+func isSyntax(problem string) bool {
+	return !strings.Contains(problem, "constructor") && !strings.Contains(problem, "unacceptable key")
+}
+
+var (
+	errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	alias       = regexp.MustCompile(`^unknown anchor '.*' referenced$`)
+)
+
+// parseError returns the error in lines, whole and as Salt would word it.
+func parseError(lines []line, suffix string) (whole, problem string) {
+	var text strings.Builder
+	text.WriteString("\n") // the parser gives no line for the first
+	for _, l := range lines {
+		text.WriteString(l.text + "\n")
+	}
+	if _, err := pyyaml.Parse([]byte(text.String() + suffix)); err != nil {
+		return err.Error(), alias.ReplaceAllString(errorPrefix.ReplaceAllString(err.Error(), ""), "found undefined alias")
+	}
+	return "", ""
+}
+
+// syntaxError returns the line to mend, if the view fails as Salt says that the file did.
+func (s *search) syntaxError(v *view) *line {
+	whole, problem := parseError(v.lines, "")
+	if whole == "" || problem != s.Detail && (v.file.hasJinja() || !isSyntax(s.Detail)) {
+		return nil
+	}
+	// The error names only the construct that it is in, so look for the shortest start that has it.
+	closer := flowCloser(v.lines, problem)
+	at := sort.Search(len(v.lines)-1, func(i int) bool {
+		shorter, _ := parseError(v.lines[:i+1], closer)
+		return shorter == whole
+	})
+	return &v.lines[blame(v.lines, at, problem)]
+}
+
+// flowCloser returns the bracket that completes a cut-off [list] or {mapping}. If one is never closed, its start is the fault.
+func flowCloser(lines []line, problem string) string {
+	for _, pair := range []string{"[]", "{}"} {
+		depth := 0
+		for _, l := range lines {
+			depth += strings.Count(l.text, pair[:1]) - strings.Count(l.text, pair[1:])
+		}
+		if depth == 0 && strings.HasSuffix(problem, "',' or '"+pair[1:]+"'") {
+			return pair[1:]
+		}
+	}
+	return ""
+}
+
+// blame steps back from the line where the parser gave up, if an earlier one led it astray.
+func blame(lines []line, at int, problem string) int {
+	const openQuote = "found unexpected end of stream"
+	if whole, before := parseError(lines[:at], ""); before == openQuote && !strings.Contains(problem, "escape") {
+		return sort.Search(at, func(i int) bool {
+			shorter, _ := parseError(lines[:i+1], "")
+			return shorter == whole
+		})
+	}
+	if strings.HasPrefix(problem, "mapping values") {
+		// A line without its colon runs on into the lines that are indented below it.
+		for current, i := newNode(lines[at]), at-1; current != nil && i >= 0; i-- {
+			if previous := newNode(lines[i]); previous != nil {
+				if !previous.hasColon && previous.indent < current.indent || !previous.hasColon && !previous.item && current.item {
+					return i
+				}
+				break
+			}
+		}
+	}
+	return at
+}
+
+var slips = []struct {
+	pattern *regexp.Regexp
+	hint    string
+}{
+	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
+	{regexp.MustCompile(`^\s*-[\pL_]`), "put a space after the dash, as in `- name: value`"},
+	{regexp.MustCompile(`(^|[:,\[-] ?)\s*\*`), "an unquoted * starts a YAML alias: quote the value"},
+	{regexp.MustCompile(`(^|[:,\[-] )\s*&\W`), "an unquoted & starts a YAML anchor: quote the value"},
+	{regexp.MustCompile(`^\s*[\w.]+\s*$`), "the line lacks its colon"},
+}
+
+func slip(text string) string {
+	for _, slip := range slips {
+		if slip.pattern.MatchString(text) {
+			return slip.hint
+		}
+	}
+	return ""
+}

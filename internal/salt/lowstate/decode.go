@@ -1,0 +1,116 @@
+// Package lowstate turns salt-api's commands, in any encoding and spelling,
+// into one normal form, and writes that back in a way that has one reading.
+package lowstate
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/admissiond/admissiond/internal/salt/pyyaml"
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// The media types that [Encode] writes.
+const (
+	JSON = "application/json"
+	YAML = "application/x-yaml"
+)
+
+// ErrMediaType is the error for a body that Salt would not read either.
+var ErrMediaType = errors.New("the Content-Type must be application/json, application/x-yaml, text/yaml, " +
+	"text/plain or application/x-www-form-urlencoded")
+
+// A CommandError says which command of a request is malformed.
+type CommandError struct {
+	Index int
+	Err   error
+}
+
+func (e *CommandError) Error() string { return fmt.Sprintf("command %d: %v", e.Index, e.Err) }
+
+// Decode reads a request's commands. The route's own choices, such as the
+// client of /minions, are made by force, which may be nil.
+func Decode(contentType string, body []byte, force func(*rewrite.Value) *rewrite.Value) ([]Command, error) {
+	document, err := decodeBody(contentType, bytes.TrimPrefix(body, []byte("\uFEFF")))
+	if err != nil {
+		return nil, err
+	}
+	if document.Kind() < rewrite.KindList {
+		return nil, errors.New("the body must hold a command or a list of commands")
+	}
+	written := pyyaml.Listed(document)
+	commands := make([]Command, len(written))
+	for i, command := range written {
+		if force != nil && command.Kind() == rewrite.KindObject {
+			command = force(command)
+		}
+		if commands[i], err = Normalize(command); err != nil {
+			return nil, &CommandError{i, err}
+		}
+	}
+	return commands, nil
+}
+
+func decodeBody(contentType string, body []byte) (*rewrite.Value, error) {
+	switch mediaType, _, _ := strings.Cut(contentType, ";"); strings.TrimSpace(mediaType) {
+	case JSON, "text/plain":
+		return rewrite.Parse(body, nil)
+	case YAML, "text/yaml":
+		return pyyaml.Load(body)
+	case "application/x-www-form-urlencoded":
+		return decodeForm(string(body))
+	}
+	return nil, ErrMediaType
+}
+
+// maxFields is far above any real form, and bounds the YAML parsing that one can ask for.
+const maxFields = 10_000
+
+// decodeForm differs from url.ParseQuery as Python does: `;` and a stray `%` are text, and blank values vanish.
+func decodeForm(form string) (*rewrite.Value, error) {
+	if strings.Count(form, "&") >= maxFields {
+		return nil, fmt.Errorf("the form has more than %d fields", maxFields)
+	}
+	var keys []string
+	values := map[string][]*rewrite.Value{}
+	for field := range strings.SplitSeq(form, "&") {
+		key, text, _ := strings.Cut(field, "=")
+		if text == "" {
+			continue
+		}
+		key, text = unescape(key), unescape(text)
+		if !utf8.ValidString(key) || !utf8.ValidString(text) {
+			return nil, errors.New("the form is not UTF-8")
+		}
+		value := rewrite.String(text)
+		if key == "arg" || key == "kwarg" {
+			value = pyyaml.Argument(text)
+		}
+		if values[key] == nil {
+			keys = append(keys, key)
+		}
+		values[key] = append(values[key], value)
+	}
+	members := make([]rewrite.Member, len(keys))
+	for i, key := range keys {
+		members[i] = rewrite.Member{Key: key, Value: values[key][0]}
+		if len(values[key]) > 1 || key == "arg" {
+			members[i].Value = rewrite.List(values[key]...)
+		}
+	}
+	return rewrite.Object(members...), nil
+}
+
+var escapes = regexp.MustCompile(`(\+|%[0-9a-fA-F]{2})+`)
+
+func unescape(text string) string {
+	return escapes.ReplaceAllStringFunc(text, func(escaped string) string {
+		unescaped, _ := url.QueryUnescape(escaped) // the pattern admits no bad escape
+		return unescaped
+	})
+}
