@@ -4,7 +4,7 @@ import "cmp"
 
 // clusterMessages refuse what the cluster lacks or forbids. Few of them say which block asks for it.
 func clusterMessages() []*section {
-	vaults := chain(allTasks, each("Vault"))
+	vaults, schedules := chain(allTasks, each("Vault")), chain(allTasks, each("Schedule"))
 	return []*section{
 		{name: "namespace", reports: once, messages: []message{
 			{name: "unknown", says: "job … is in nonexistent namespace {Namespace:q}", among: itself, field: "Namespace", hint: "nomad namespace list shows the ones that exist"},
@@ -17,8 +17,13 @@ func clusterMessages() []*section {
 			{name: "count_limit", says: "total count was greater than", among: largestGroup, field: "Count or Scaling/Min", hint: "the limit is on the sum of all groups' counts"},
 			{name: "multiregion_unlicensed", says: "Multiregion jobs are unlicensed", field: "Multiregion", hint: "register the job in each region, or use Nomad Enterprise"},
 			{name: "numa_unlicensed", says: "numa scheduling requires", among: chain(allTasks, each("Resources/NUMA")), field: "Affinity", value: noneOf("", "none")},
-			{name: "schedule_unlicensed", says: "task schedules requires", among: chain(allTasks, each("Schedule"))},
+			{name: "schedule_unlicensed", says: "task schedules requires", among: schedules},
 			{name: "identities_unsupported", says: "tasks can only have 1 identity", among: allTasks, field: "Identities", value: nonEmpty},
+		}},
+		{name: "schedule", messages: []message{
+			{name: "cron_missing", says: "must specify cron block", among: schedules, field: "Cron", value: not(present)},
+			{name: "start_invalid", says: "cron.start must", among: schedules, field: "Cron/Start"},
+			{name: "end_invalid", says: "cron.end must", among: schedules, field: "Cron/End"},
 		}},
 		{name: "consul", reports: once, messages: []message{
 			{name: "cluster_unlicensed", says: "non-default Consul cluster", among: chain(groups, each("Consul", "Services/*", "Tasks/*/Services/*", "Tasks/*/Consul")), when: at("Provider", oneOf("", "consul")), field: "Cluster", value: noneOf("", "default")},

@@ -8,7 +8,7 @@ func groupMessages() []*section {
 			{name: "count_negative", says: "Task group count can't be negative", field: "Count or Scaling/Min", value: negative},
 			{name: "tasks_missing", says: "Missing tasks for task group", field: "Tasks", value: empty, hint: "add a task; a group that only runs a Connect gateway needs a network block"},
 			{name: "restart_missing", says: "Task Group … should have a restart", field: "RestartPolicy"},
-			{name: "reschedule_missing", says: "Task Group … should have a reschedule", field: "ReschedulePolicy", blame: unknownJobType},
+			{name: "reschedule_missing", says: "Task Group … should have a reschedule", field: "ReschedulePolicy"},
 			{name: "disk_missing", says: "Task Group … should have an ephemeral disk", field: "EphemeralDisk"},
 			{name: "disk_minimum", says: "minimum DiskMB value…got {EphemeralDisk/SizeMB}", field: "EphemeralDisk/SizeMB", hint: "set size to 10 or more, and above what the tasks' logs can take"},
 			{name: "max_run_duration_range", says: "MaxRunDuration must be greater", field: "MaxRunDuration", value: under(1)},
@@ -49,14 +49,6 @@ func numberedTasks(group *node) []*node {
 		task.position = i
 	}
 	return all
-}
-
-// unknownJobType blames a mistyped job type, for which Nomad has no defaults and allows few blocks.
-func unknownJobType(n *node) *node {
-	if jobType := n.get("job/Type"); jobType.written && noneOf("service", "batch", "system", "sysbatch")(jobType) {
-		return jobType
-	}
-	return nil
 }
 
 // strategyMessages are about a group's update, migrate, restart and reschedule blocks, which have no prefix.

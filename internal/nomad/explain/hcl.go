@@ -35,7 +35,7 @@ func ParseErrors(text, hcl, variables string) []diag.Diagnostic {
 		d := m.diagnostic(diag.Error, fault.text)
 		switch at := fault.at; {
 		case at == nil:
-		case inVariables || (variables != "" && slices.Contains(onlyInVariables, m.name)):
+		case inVariables || slices.Contains(onlyInVariables, m.name):
 			d.Hint = fmt.Sprintf("the fault is in the variables, at line %d, column %d", at.Line, at.Column)
 		case slices.Contains(inEitherText, m.name) && at.Line <= len(variableLines) && at.Column <= len(variableLines[at.Line-1]):
 			d.Hint = fmt.Sprintf("the fault is at line %d, column %d, of the job or of the variables", at.Line, at.Column)
@@ -88,7 +88,7 @@ func splitHCL(body string) (faults []hclFault) {
 // Variables can hold only values, so most kinds of fault cannot be there.
 var (
 	onlyInVariables = []string{"variable_value", "variable_undeclared"}
-	inEitherText    = []string{"constant_required", "unexpected_block", "invalid"}
+	inEitherText    = []string{"constant_required", "unexpected_block", "duplicate", "invalid"}
 )
 
 // hclMessages match the summaries of HCL's diagnostics. The last one matches any.

@@ -14,12 +14,6 @@ type item struct {
 	items []*item // nil for a leaf
 }
 
-const (
-	errorBullet   = "\n\t* "
-	warningBullet = "\n* "
-	headingEnd    = " occurred:"
-)
-
 var (
 	errorBullets   = regexp.MustCompile(`\n\t\* `)
 	warningBullets = regexp.MustCompile(`\n\t?\* `)
@@ -33,33 +27,63 @@ func parseLists(text string, job *rewrite.Value, warnings bool) (items []*item, 
 	if warnings {
 		bullets = warningBullets
 	}
-	if masks := appendMasks(nil, job); masks != nil {
-		if items, sound = nest(text, strings.NewReplacer(masks...).Replace(text), bullets); sound {
-			return items, true
+	if names := appendBulleted(nil, job); names != nil {
+		// A mask may hit a real bullet too. The second try uses only the setting that cannot.
+		for _, settings := range [][]setting{rawSettings, rawSettings[:1]} {
+			if items, sound = nest(text, mask(text, names, settings), bullets); sound {
+				return items, true
+			}
 		}
 	}
 	return nest(text, text, bullets)
 }
 
-// appendMasks pairs each of the job's strings that looks like list syntax with a blank of its length.
-// Nomad prints names and values raw.
-func appendMasks(masks []string, v *rewrite.Value) []string {
-	masks = appendMask(masks, v.Text())
-	for _, element := range v.Items() {
-		masks = appendMasks(masks, element)
-	}
-	for key, member := range v.Members() {
-		masks = appendMasks(appendMask(masks, key), member)
-	}
-	return masks
+// A setting is the text on either side of a name or value that Nomad prints raw.
+type setting struct{ before, after string }
+
+var rawSettings = []setting{
+	{" ", " validation failed: "},
+	{" ", " "},
+	{"'", "'"},
+	{"`", "`"},
+	{"[", "]"},
+	{"[", "->"},
+	{" ", "->"},
+	{"-", "-"},
+	{"-", " "},
+	{`"`, "."},
+	{"", `" memory_max`},
+	{": ", "\n"},
 }
 
-func appendMask(masks []string, s string) []string {
-	const longest = 256 // bounds the replacer's work for each byte of text
-	if len(s) > longest || !(strings.Contains(s, errorBullet) || strings.Contains(s, warningBullet) || strings.HasSuffix(s, headingEnd)) {
-		return masks
+// mask blanks out names in text, and keeps its length.
+func mask(text string, names []string, settings []setting) string {
+	var pairs []string
+	for _, name := range names {
+		for _, s := range settings {
+			pairs = append(pairs, s.before+name+s.after, s.before+strings.Repeat("_", len(name))+s.after)
+		}
 	}
-	return append(masks, s, strings.Repeat("_", len(s)))
+	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+// appendBulleted collects the keys and strings of v that would read as a bullet.
+func appendBulleted(found []string, v *rewrite.Value) []string {
+	const most, longest = 256, 256 // bound the memory and the work of masking
+	add := func(s string) {
+		if len(found) < most && len(s) <= longest && (strings.Contains(s, "\n\t*") || strings.Contains(s, "\n*")) {
+			found = append(found, s)
+		}
+	}
+	add(v.Text())
+	for _, element := range v.Items() {
+		found = appendBulleted(found, element)
+	}
+	for key, member := range v.Members() {
+		add(key)
+		found = appendBulleted(found, member)
+	}
+	return found
 }
 
 // nest reads the structure from masked, and takes the words from the same offsets of text.
@@ -93,7 +117,7 @@ func nest(text, masked string, bullets *regexp.Regexp) (items []*item, sound boo
 
 // findHeading returns where the heading at the end of line starts, and how many items it announces.
 func findHeading(line string) (at, count int) {
-	if !strings.HasSuffix(line, headingEnd) && !strings.HasSuffix(line, ":\n") {
+	if !strings.HasSuffix(line, " occurred:") && !strings.HasSuffix(line, ":\n") {
 		return 0, 0
 	}
 	tail := max(0, len(line)-len("999999999 errors occurred:"))
