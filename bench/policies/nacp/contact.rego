@@ -1,0 +1,3 @@
+package contact
+
+errors contains "the job names nobody to call" if not input.job.Meta.contact

@@ -1,0 +1,3 @@
+package cost_centre
+
+mutate contains {"op": "default", "path": ["Meta", "cost_centre"], "value": "shared"}
