@@ -16,7 +16,7 @@ import (
 // server, with no node, ACLs or TLS: it stores and plans jobs but runs none.
 type NomadConfig struct {
 	Release NomadRelease
-	// Client makes the agent a node too, which runs raw_exec tasks.
+	// Client adds a node, which runs raw_exec tasks.
 	Client bool
 	// ACL turns ACLs on and bootstraps them.
 	ACL bool
@@ -24,11 +24,11 @@ type NomadConfig struct {
 	TLS *KeyPair
 	// VerifyClients demands a client certificate from the CA of TLS.
 	VerifyClients bool
-	// Extra is HCL that is merged over the lab's settings.
+	// Extra is HCL that is merged over the lab's settings, for servers and node alike.
 	Extra string
 }
 
-// A Nomad is a running agent.
+// A Nomad is a running server.
 type Nomad struct {
 	*Process
 	Config  NomadConfig
@@ -41,8 +41,8 @@ type Nomad struct {
 	// API talks straight to the agent, with Token.
 	API *api.Client
 
-	dir        string
-	gossipPort int
+	settings agentSettings
+	node     *Nomad
 }
 
 // NewNomad starts an agent that lasts as long as the test. It calls [Skip] if there is no binary.
@@ -51,7 +51,7 @@ func NewNomad(t testing.TB, config NomadConfig) *Nomad {
 	return NewNomadCluster(t, config, 1)[0]
 }
 
-// NewNomadCluster starts servers that have elected a leader. Only the first is also a node.
+// NewNomadCluster starts servers that have elected a leader.
 func NewNomadCluster(t testing.TB, config NomadConfig, servers int) []*Nomad {
 	t.Helper()
 	config.Release.Require(t)
@@ -79,7 +79,7 @@ func startCluster(ctx context.Context, config NomadConfig, servers int) ([]*Noma
 			return nil, errors.Join(err, closeCluster(cluster))
 		}
 		cluster = append(cluster, agent)
-		settings.Client, settings.Join = false, cluster[0].gossipPort
+		settings.JoinGossip = cluster[0].settings.GossipPort
 	}
 	for _, agent := range cluster {
 		agent.Token = cluster[0].Token
@@ -87,7 +87,29 @@ func startCluster(ctx context.Context, config NomadConfig, servers int) ([]*Noma
 			return nil, errors.Join(err, closeCluster(cluster))
 		}
 	}
+	if config.Client {
+		if err := cluster[0].addNode(ctx); err != nil {
+			return nil, errors.Join(err, closeCluster(cluster))
+		}
+	}
 	return cluster, nil
+}
+
+// addNode starts a second agent. A node inside the server would often register
+// before there is a signing key, and then wait half a minute to try again.
+func (n *Nomad) addNode(ctx context.Context) (err error) {
+	if n.node, err = startAgent(ctx, agentSettings{NomadConfig: n.Config, NodeOf: n.settings.RPCPort}); err != nil {
+		return err
+	}
+	return n.node.Await(ctx, func() error {
+		nodes, _, err := n.API.Nodes().List(nil)
+		for _, node := range nodes {
+			if driver := node.Drivers["raw_exec"]; node.Status == api.NodeStatusReady && driver != nil && driver.Healthy {
+				return nil
+			}
+		}
+		return errors.Join(errors.New("no node is ready for raw_exec"), err)
+	})
 }
 
 func closeCluster(cluster []*Nomad) error {
@@ -98,7 +120,7 @@ func closeCluster(cluster []*Nomad) error {
 	return err
 }
 
-// ready returns nil once the agent can store a job and, if it is a node, run one.
+// ready returns nil once the server can store and place a job.
 func (n *Nomad) ready() error {
 	if leader, err := n.API.Status().Leader(); err != nil || leader == "" {
 		return errors.Join(errors.New("no leader"), err)
@@ -111,26 +133,20 @@ func (n *Nomad) ready() error {
 		n.Token = token.SecretID
 	}
 	n.API.SetSecretID(n.Token)
-	// Allocations are signed, so none is placed before there is a key.
+	// Nodes and allocations get signed identities.
 	if keys, _, err := n.API.Keyring().List(nil); err != nil || len(keys) == 0 {
 		return errors.Join(errors.New("no signing key"), err)
 	}
-	if !n.Config.Client {
-		return nil
-	}
-	nodes, _, err := n.API.Nodes().List(nil)
-	for _, node := range nodes {
-		if driver := node.Drivers["raw_exec"]; node.Status == api.NodeStatusReady && driver != nil && driver.Healthy {
-			return nil
-		}
-	}
-	return errors.Join(errors.New("no node is ready for raw_exec"), err)
+	return nil
 }
 
-// Close stops the agent and its tasks, and removes its files.
-func (n *Nomad) Close() error {
+// Close stops the server, the node and its tasks, and removes their files.
+func (n *Nomad) Close() (err error) {
+	if n.node != nil {
+		err = n.node.Close()
+	}
 	n.Kill()
-	return errors.Join(unmountBelow(n.dir), os.RemoveAll(n.dir))
+	return errors.Join(err, unmountBelow(n.settings.Dir), os.RemoveAll(n.settings.Dir))
 }
 
 // Command prepares the nomad CLI to talk to address, with the management token.

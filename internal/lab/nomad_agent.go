@@ -24,9 +24,10 @@ type agentSettings struct {
 	NomadConfig
 	Dir                           string
 	HTTPPort, RPCPort, GossipPort int
-	Servers                       int
-	// Join is another server's gossip port, or zero.
-	Join int
+	// Servers is the size of the cluster, and JoinGossip another server's port or zero.
+	Servers, JoinGossip int
+	// NodeOf is zero for a server. For a node it is the server's RPC port.
+	NodeOf int
 }
 
 // Loopback names the loopback interface.
@@ -61,21 +62,20 @@ func launchAgent(ctx context.Context, settings agentSettings) (_ *Nomad, err err
 		return nil, err
 	}
 	settings.HTTPPort, settings.RPCPort, settings.GossipPort = ports[0], ports[1], ports[2]
-	n.gossipPort = settings.GossipPort
 	if err := n.connect(settings.HTTPPort); err != nil {
 		return nil, err
 	}
 
 	// A test's own folder has too long a name for the sockets that Nomad puts below it.
-	if n.dir, err = os.MkdirTemp("", "nomad"); err != nil {
+	if settings.Dir, err = os.MkdirTemp("", "nomad"); err != nil {
 		return nil, err
 	}
-	settings.Dir = n.dir
+	n.settings = settings
 	if err = settings.write(); err == nil {
-		n.Process, err = StartProcess(command(context.WithoutCancel(ctx), n.Binary, "agent", "-config", n.dir))
+		n.Process, err = StartProcess(command(context.WithoutCancel(ctx), n.Binary, "agent", "-config", settings.Dir))
 	}
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(n.dir))
+		return nil, errors.Join(err, os.RemoveAll(settings.Dir))
 	}
 	err = n.Await(ctx, func() error {
 		if !strings.Contains(n.Output(), "Nomad agent started") {

@@ -33,8 +33,8 @@ func NewProxy(t testing.TB, flags ...string) *Proxy {
 	t.Cleanup(func() {
 		if err := proxy.Close(); err != nil {
 			t.Error(err)
-		} else if log := proxy.Output(); t.Failed() {
-			t.Logf("the end of the proxy's log:\n%s", log[max(0, len(log)-2000):])
+		} else if lines := slices.Collect(strings.Lines(proxy.Output())); t.Failed() {
+			t.Logf("the end of the proxy's log:\n%s", strings.Join(lines[max(0, len(lines)-5):], ""))
 		}
 	})
 	return proxy
