@@ -41,8 +41,7 @@ build: ## Build bin/admissiond
 	go build -o bin/admissiond ./cmd/admissiond
 
 demo: build $(NOMAD) ## Show the proxy at work in front of a throw-away Nomad
-	@go build -o bin/demo ./examples/demo
-	@ADMISSIOND_BIN=$(CURDIR)/bin/admissiond exec bin/demo
+	@ADMISSIOND_BIN=bin/admissiond go run ./examples/demo
 
 # A tool that cannot be installed only skips its tests, which are then listed last.
 # -count=1, because Go's test cache cannot see what the programs under test read.

@@ -20,7 +20,7 @@ var shared = struct {
 // that uses [SharedNomad], [Binary] or [NewProxy] calls it from TestMain.
 func Main(m *testing.M) {
 	status := m.Run()
-	if err := closeShared(); err != nil {
+	if err := Cleanup(); err != nil {
 		fmt.Fprintln(os.Stderr, "cleaning up:", err)
 		status = 1
 	}
@@ -57,7 +57,8 @@ func AtExit(cleanup func() error) {
 	shared.cleanups = append(shared.cleanups, cleanup)
 }
 
-func closeShared() error {
+// Cleanup ends what was shared. A program that has no tests calls it in place of [Main].
+func Cleanup() error {
 	shared.Lock()
 	defer shared.Unlock()
 	failures := make([]error, len(shared.cleanups))

@@ -1,0 +1,63 @@
+// Demo shows admissiond at work in front of a throw-away Nomad, with the jobs
+// and policies in the examples folder. Run it with `make demo`.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/admissiond/admissiond/internal/lab"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := errors.Join(run(ctx, os.Stdout, steps), lab.Cleanup())
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+// A stage is what the steps play on.
+type stage struct {
+	out   io.Writer
+	root  string
+	nomad *lab.Nomad
+	proxy *lab.Proxy
+}
+
+func run(ctx context.Context, out io.Writer, steps []step) (err error) {
+	s := stage{out: out}
+	if s.root, err = lab.Root(); err != nil {
+		return err
+	}
+
+	fmt.Fprintln(out, "Starting Nomad and admissiond on loopback...")
+	if s.nomad, err = lab.StartNomad(ctx, lab.NomadConfig{Client: true}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.nomad.Close()) }()
+	if s.proxy, err = lab.StartProxy(ctx, "--upstream", s.nomad.URL, "--policies", filepath.Join(s.root, "examples/policies")); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.proxy.Close()) }()
+	fmt.Fprintf(out, "\n$ admissiond serve --upstream %s --policies examples/policies &\n$ export NOMAD_ADDR=%s\n", s.nomad.URL, s.proxy.URL)
+
+	for i, step := range steps {
+		fmt.Fprintf(out, "\n\n=== %d. %s\n\n", i+1, step.title)
+		err := step.play(ctx, s)
+		if err = cmp.Or(context.Cause(ctx), err); err != nil {
+			return fmt.Errorf("step %d: %w", i+1, err)
+		}
+	}
+	fmt.Fprintf(out, "\n\nThat was Nomad %s, with its own CLI. The jobs and policies are in examples/.\n", s.nomad.Version)
+	return nil
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/nomad/api"
+)
+
+var steps = []step{
+	{
+		title: "A plan says what policies will inject",
+		do:    cli("job", "plan", "examples/jobs/clock.nomad.hcl"),
+		// A plan that creates allocations exits with 1.
+		status: 1, shows: []string{`Task: "log-shipper" (forces create, injected by policy log_shipper`, "meta.owner"},
+	},
+	{
+		title:  "The job that runs is the one that was planned",
+		do:     cli("job", "run", "-detach", "-check-index", "0", "examples/jobs/clock.nomad.hcl"),
+		status: 0, shows: []string{"Job registration successful"},
+	},
+	{
+		title:  "A denial names the line, and brings Nomad's own findings too",
+		do:     cli("job", "run", "examples/jobs/shop.nomad.hcl"),
+		status: 1, shows: []string{"[pinned_images]", "config.image, line 12", "resources.memory, line 16"},
+	},
+	{
+		title:  "A deprecation warning becomes an error before anything is stored",
+		do:     cli("job", "run", "examples/jobs/report.nomad.hcl"),
+		status: 1, shows: []string{"error: cron is deprecated", "periodic.cron, line 10"},
+	},
+	{
+		title:  "A program that accepts JSON gets Nomad's errors as JSON",
+		do:     registerAcceptingJSON("examples/jobs/import.nomad.hcl"),
+		status: http.StatusInternalServerError, shows: []string{`"pointer": "/TaskGroups/0/Tasks/0/Resources/CPU"`, `"line": 18`},
+	},
+}
+
+// A step is an action and what must come of it.
+type step struct {
+	title  string
+	do     action
+	status int
+	shows  []string
+}
+
+// An action prints what it is about to do, and returns its output and its exit or HTTP status.
+type action func(context.Context, stage) (output string, status int, err error)
+
+func (step step) play(ctx context.Context, s stage) error {
+	output, status, err := step.do(ctx, s)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(s.out, strings.TrimSpace(output))
+	if status != step.status {
+		return fmt.Errorf("the status is %d, and should be %d", status, step.status)
+	}
+	for _, text := range step.shows {
+		if !strings.Contains(output, text) {
+			return fmt.Errorf("the output should contain %q", text)
+		}
+	}
+	return nil
+}
+
+func cli(args ...string) action {
+	return func(ctx context.Context, s stage) (string, int, error) {
+		fmt.Fprintln(s.out, "$ nomad", strings.Join(args, " "))
+		cmd := s.nomad.Command(ctx, s.proxy.URL, args...)
+		cmd.Dir = s.root
+		output, err := cmd.CombinedOutput()
+		if cmd.ProcessState == nil {
+			return "", 0, err
+		}
+		return string(output), cmd.ProcessState.ExitCode(), nil
+	}
+}
+
+func registerAcceptingJSON(file string) action {
+	return func(ctx context.Context, s stage) (string, int, error) {
+		fmt.Fprintf(s.out, "PUT /v1/jobs with %s\nAccept: application/json\n\n", file)
+		body, err := registerBody(s.nomad.API, filepath.Join(s.root, file))
+		if err != nil {
+			return "", 0, err
+		}
+		request, err := http.NewRequestWithContext(ctx, http.MethodPut, s.proxy.URL+"/v1/jobs", bytes.NewReader(body))
+		if err != nil {
+			return "", 0, err
+		}
+		request.Header.Set("Accept", "application/json")
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return "", 0, err
+		}
+		defer response.Body.Close()
+		reply, err := io.ReadAll(response.Body)
+		if err != nil {
+			return "", 0, err
+		}
+		output := bytes.NewBufferString(response.Status + "\n")
+		err = json.Indent(output, reply, "", "  ")
+		return output.String(), response.StatusCode, err
+	}
+}
+
+// registerBody wraps a job file as the CLI does. Findings get their lines from the Submission.
+func registerBody(nomad *api.Client, file string) ([]byte, error) {
+	source, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	job, err := nomad.Jobs().ParseHCL(string(source), false)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(api.JobRegisterRequest{Job: job, Submission: &api.JobSubmission{Source: string(source), Format: "hcl2"}})
+}
