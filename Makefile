@@ -81,7 +81,7 @@ $(POLICY_SETS:%=lint-%): lint-%: $(OPA) $(call conda,regal,$(REGAL_VERSION))
 	$(OPA) fmt --fail --list $*
 	$(OPA) check --strict $*
 	$(OPA) test --fail-on-empty $*
-	$(REGAL) lint $*
+	REGAL_DISABLE_VERSION_CHECK=true $(REGAL) lint $*
 
 clean: ## Remove what was built and installed
 	rm -rf bin dist $(TOOLS)
