@@ -1,6 +1,8 @@
 # Release archives, the long tests, and the tools that check deploy/.
 
-VERSION   ?= $(shell git describe --tags --always --dirty)
+ifndef VERSION
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+endif
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 DIST      ?= dist
 
