@@ -7,7 +7,7 @@ import (
 	"io/fs"
 )
 
-//go:embed */*
+//go:embed nomad salt
 var libraries embed.FS
 
 // Library returns an orchestrator's built-in policies with their tests, and
