@@ -72,7 +72,9 @@ func launchAgent(ctx context.Context, settings agentSettings) (_ *Nomad, err err
 	}
 	n.settings = settings
 	if err = settings.write(); err == nil {
-		n.Process, err = StartProcess(command(context.WithoutCancel(ctx), n.Binary, "agent", "-config", settings.Dir))
+		cmd := command(context.WithoutCancel(ctx), n.Binary, "agent", "-config", settings.Dir)
+		cmd.Env = append(cmd.Env, "TMPDIR="+settings.Dir) // where each task's helpers leave a socket
+		n.Process, err = StartProcess(cmd)
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(settings.Dir))
