@@ -4,6 +4,8 @@
 // Import it as diag, which leaves the standard library's name free.
 package errors
 
+import "slices"
+
 // Severity says what a diagnostic means for the request. The zero value is invalid.
 type Severity string
 
@@ -99,7 +101,7 @@ func (r *Report) Add(found ...Diagnostic) {
 
 // All returns a new list of the errors followed by the notices.
 func (r Report) All() []Diagnostic {
-	return append(append([]Diagnostic(nil), r.Errors...), r.Notices...)
+	return slices.Concat(r.Errors, r.Notices)
 }
 
 // Empty reports whether there is nothing to tell.

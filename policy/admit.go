@@ -21,6 +21,8 @@ type Subject struct {
 	Frozen bool
 	// Namespace and Name are what exemptions match.
 	Namespace, Name string
+	// WaiveWarnMode treats warn mode as audit mode, so that [Outcome.Waived] shows what it would refuse.
+	WaiveWarnMode bool
 
 	// Input returns a member of input, or nil if it is absent, given the document as patched so
 	// far. It is only called for members that a policy reads, and again after each round of patches.
@@ -47,8 +49,8 @@ type Outcome struct {
 	// Waived is what policies in audit mode, or under an exemption, would have said or done.
 	Waived     []diag.Diagnostic
 	Exemptions []Exemption
-	// Unjudged lists the policies that met [ErrOffline].
-	Unjudged []string
+	// Unjudged has, for each policy that met [ErrOffline], the first rule that did.
+	Unjudged []diag.Rule
 	// WarningsEnforced is true if an enforced policy read input.warnings.
 	WarningsEnforced bool
 }
@@ -67,7 +69,8 @@ func (s *Set) Admit(ctx context.Context, subject *Subject) (*Outcome, error) {
 	e := &evaluation{
 		Outcome: Outcome{Draft: rewrite.NewDraft(subject.Document, s.options.Model.Document)},
 		set:     s, subject: subject, now: time.Now(), txn: txn, clock: startClock(ctx, s.options.Timeout),
-		terms: termMaker{fieldNames: s.fieldNames, made: map[demanded]*ast.Term{}},
+		terms:   termMaker{fieldNames: s.fieldNames, made: map[demanded]*ast.Term{}},
+		answers: map[*rule]answer{},
 	}
 	defer e.clock.release()
 
@@ -75,7 +78,9 @@ func (s *Set) Admit(ctx context.Context, subject *Subject) (*Outcome, error) {
 	if err := e.enforce(ctx, enforced); err != nil {
 		return nil, err
 	}
-	_, e.WarningsEnforced = e.inputs[native].members[warningsInput]
+	if in := e.inputs[native]; in != nil {
+		_, e.WarningsEnforced = in.members[warningsInput]
+	}
 	// Last, so that a slow one cannot use up the time of those that count.
 	for _, p := range advisory {
 		e.advise(ctx, p)
@@ -223,10 +228,10 @@ func (e *evaluation) judge(ctx context.Context, p *policy) (found []diag.Diagnos
 // each hands every result of one of p's rules to take, whose error is a failure of that rule.
 func (e *evaluation) each(ctx context.Context, p *policy, v verb, take func(*rule, *rewrite.Value) error) error {
 	for _, r := range p.rules[v] {
-		results, err := e.ask(ctx, p, v, r)
+		results, err := e.ask(ctx, r)
 		if errors.Is(err, ErrOffline) {
-			if !slices.Contains(e.Unjudged, p.id) {
-				e.Unjudged = append(e.Unjudged, p.id)
+			if !slices.ContainsFunc(e.Unjudged, func(at diag.Rule) bool { return at.ID == p.id }) {
+				e.Unjudged = append(e.Unjudged, r.at)
 			}
 		} else if err != nil {
 			return err

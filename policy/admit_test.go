@@ -173,7 +173,7 @@ func TestLookUps(t *testing.T) {
 		t.Errorf("in warn mode: %+v, %v", outcome, err)
 	}
 	outcome, _, err = admit(files{"p.rego": needsCaller}, policy.ErrOffline)
-	if err != nil || !slices.Equal(outcome.Unjudged, []string{"p"}) || len(outcome.Findings) != 2 {
+	if err != nil || len(outcome.Unjudged) != 1 || outcome.Unjudged[0].ID != "p" || len(outcome.Findings) != 2 {
 		t.Errorf("offline: %+v, %v", outcome, err)
 	}
 }
@@ -204,4 +204,19 @@ func TestNACPsDialect(t *testing.T) {
 		"a_first.rego": `mutate contains {"op": "default", "path": ["Tasks", i, "User"], "value": t.Name} if some i, t in input.job.Tasks`,
 	}.admit(t, webJob)
 	wantFindings(t, outcome.Findings, "warning policy.a a.rego:3 judged before its own patch", "error policy.c c.rego:3 1")
+}
+
+func TestAMutatorIsAskedAgainWhenWhatItReadsChanges(t *testing.T) {
+	for _, value := range []string{
+		`input.job.Meta.added`, `concat("", [v | some k, v in input.job.Meta; k == "added"])`, `json.filter(input.job, ["Meta"]).Meta.added`,
+		`input.job.Tasks[1].User`, `concat("", [t.User | some t in input.job.Tasks; t.Name == "b"])`,
+	} {
+		outcome := files{
+			"first.rego": `mutate contains {"op": "add", "path": path, "value": "new"} if some path in ["/Meta/added", "/Tasks/1/User"]`,
+			"then.rego":  `mutate contains {"op": "add", "path": "/Name", "value": ` + value + `}`,
+		}.admit(t, webJob)
+		if got := outcome.Draft.Document().Get("Name").Text(); got != "new" {
+			t.Errorf("%s: the name is %q", value, got)
+		}
+	}
 }

@@ -25,7 +25,7 @@ func (e *evaluation) advise(ctx context.Context, p *policy) {
 		return
 	}
 
-	if p.mode == audit || p.exempts(e.subject, e.now) {
+	if p.mode == audit || e.subject.WaiveWarnMode || p.exempts(e.subject, e.now) {
 		e.Waived = append(e.Waived, found...)
 		e.noteExemption(p, *found[0].Rule)
 		return

@@ -2,6 +2,8 @@ package policy
 
 import (
 	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/admissiond/admissiond/rewrite"
 )
 
 // A demand is the part of a value that some rules may read. It decides which
@@ -37,6 +39,35 @@ func (d *demand) reaches(path []string) bool {
 		}
 	}
 	return d != nil
+}
+
+// tellsApart reports whether a and b may differ in what d, which may be nil, reads of them.
+func (d *demand) tellsApart(a, b *rewrite.Value) bool {
+	switch {
+	case d == nil || a == b:
+		return false
+	case a == nil || b == nil || a.Kind() != b.Kind() || a.Text() != b.Text():
+		return true
+	case d.whole || d.each != nil:
+		return a.Len() != b.Len() || d.tellsMembersApart(a, b)
+	}
+	for key, read := range d.keys {
+		if read.tellsApart(a.Get(key), b.Get(key)) {
+			return true
+		}
+	}
+	return false
+}
+
+// tellsMembersApart goes by position. Patches keep the order of keys, and a false alarm only costs time.
+func (d *demand) tellsMembersApart(a, b *rewrite.Value) bool {
+	for i := range a.Len() {
+		x, y := a.MemberAt(i), b.MemberAt(i)
+		if x.Key != y.Key || d.member(x.Key).tellsApart(x.Value, y.Value) {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *demand) key(name string) *demand {

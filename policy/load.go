@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -14,8 +13,6 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
-
-	diag "github.com/admissiond/admissiond/errors"
 )
 
 // Load compiles the .rego files and reads the data files under files, without
@@ -39,18 +36,15 @@ func Load(files fs.FS, options Options) (*Set, error) {
 	if err := errors.Join(set.checkTypes(read.modules), read.settings.applyTo(set.policies)); err != nil {
 		return nil, err
 	}
-	for d := range dialects {
-		set.demands[d], set.inputNames[d] = &demand{}, slices.Sorted(maps.Keys(options.Model.inputs(d)))
-	}
-	for _, p := range set.policies {
-		if p.mode == disabled {
-			continue
-		}
-		for _, r := range slices.Concat(p.rules[:]...) {
-			set.demands[p.dialect].include(r.demand)
-		}
-	}
+	set.gatherDemands()
 	return set, nil
+}
+
+func (s *Set) gatherDemands() {
+	s.demands = [dialects][phases]demand{}
+	for r := range s.activeRules() {
+		s.demands[r.dialect][r.phase].include(r.demand)
+	}
 }
 
 // sources are a folder's files, parsed.
@@ -126,102 +120,6 @@ func capabilities(allowNet []string) *ast.Capabilities {
 		all.Builtins = slices.DeleteFunc(slices.Clone(all.Builtins), func(b *ast.Builtin) bool {
 			return slices.Contains(networkBuiltins, b.Name)
 		})
-	}
-	return all
-}
-
-// findPolicies sorts the compiled packages into policies and libraries.
-func (s *Set) findPolicies() error {
-	packages := map[string][]*ast.Rule{}
-	for _, name := range slices.Sorted(maps.Keys(s.compiler.Modules)) {
-		module := s.compiler.Modules[name]
-		packages[packageID(module)] = append(packages[packageID(module)], module.Rules...)
-	}
-	var mistakes []error
-	for _, id := range slices.Sorted(maps.Keys(packages)) {
-		found, err := s.newPolicy(id, packages[id])
-		if found != nil {
-			s.policies = append(s.policies, found)
-		}
-		mistakes = append(mistakes, err, s.checkNames(packages[id]))
-	}
-	if err := errors.Join(mistakes...); err != nil {
-		return err
-	}
-	if len(s.policies) == 0 {
-		return errors.New("no policy found: no .rego file defines deny, warn or mutate")
-	}
-	return nil
-}
-
-func packageID(module *ast.Module) string {
-	var steps []string
-	for _, step := range module.Package.Path[1:] {
-		name, _ := step.Value.(ast.String)
-		steps = append(steps, string(name))
-	}
-	return strings.Join(steps, ".")
-}
-
-func nameOf(r *ast.Rule) string { return r.Head.Ref()[0].String() }
-
-// newPolicy returns nil for a library.
-func (s *Set) newPolicy(id string, all []*ast.Rule) (*policy, error) {
-	var found *policy
-	for d, names := range ruleNames {
-		for v, name := range names {
-			definitions := slices.DeleteFunc(slices.Clone(all), func(r *ast.Rule) bool {
-				return nameOf(r) != name || len(r.Head.Args) > 0
-			})
-			if len(definitions) == 0 {
-				continue
-			}
-			if found == nil {
-				found = &policy{id: id, dialect: dialect(d), mode: enforce}
-			}
-			if err := s.checkDefinitions(found, dialect(d), definitions); err != nil {
-				return nil, err
-			}
-			found.rules[v] = s.newRules(id, definitions, dialect(d) == nacp && verb(v) == mutate)
-		}
-	}
-	if found != nil && found.dialect == native {
-		return found, checkMutators(found.rules[mutate])
-	}
-	return found, nil
-}
-
-// newRules makes a query of each definition's own body, unless the results only
-// make sense together: a JSON patch has an order, and `:=` may have a default.
-func (s *Set) newRules(id string, definitions []*ast.Rule, ordered bool) []*rule {
-	at := func(r *ast.Rule) diag.Rule { return diag.Rule{ID: id, File: r.Location.File, Line: r.Location.Row} }
-	result := ast.NewTerm(resultVar)
-
-	if first := definitions[0]; ordered || first.Head.RuleKind() != ast.MultiValue {
-		query := ast.NewBody(ast.Equality.Expr(result, ast.NewTerm(first.Ref())))
-		return []*rule{{at: at(first), query: query, whole: true, demand: s.demandOf(definitions)}}
-	}
-	rules := make([]*rule, len(definitions))
-	for i, definition := range definitions {
-		query := slices.Clone(definition.Body)
-		query.Append(ast.Equality.Expr(result, definition.Head.Key))
-		rules[i] = &rule{at: at(definition), query: query, demand: s.demandOf(definitions[i : i+1])}
-	}
-	return rules
-}
-
-// withDependencies returns rules and all that they use, however indirectly.
-func (s *Set) withDependencies(rules []*ast.Rule) []*ast.Rule {
-	all, seen := slices.Clone(rules), map[*ast.Rule]bool{}
-	for i := 0; i < len(all); i++ {
-		for branch := all[i]; branch != nil; branch = branch.Else {
-			for node := range s.compiler.Graph.Dependencies(branch) {
-				if used, ok := node.(*ast.Rule); ok && !seen[used] {
-					seen[used] = true
-					all = append(all, used)
-				}
-			}
-		}
 	}
 	return all
 }

@@ -3,12 +3,14 @@
 package policy
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
+	"github.com/open-policy-agent/opa/v1/topdown"
 
 	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/rewrite"
@@ -44,11 +46,12 @@ type Set struct {
 	compiler *ast.Compiler
 	store    storage.Store
 	policies []*policy // by ID
-	// demands holds, for each dialect, all that its enabled policies read.
-	demands    [dialects]*demand
-	inputNames [dialects][]string
+	// demands holds, for each dialect and phase, all that the enabled policies read.
+	demands [dialects][phases]demand
 	// fieldNames has a ready term for each key that the model knows.
 	fieldNames map[string]*ast.Term
+	// tracer is nil unless the set is a [Suite]'s.
+	tracer topdown.QueryTracer
 }
 
 // A policy is a package with at least one rule that the engine asks for.
@@ -79,6 +82,14 @@ const (
 	verbs
 )
 
+type phase uint8
+
+const (
+	judging phase = iota
+	mutating
+	phases
+)
+
 var ruleNames = [dialects][verbs]string{
 	native: {deny: "deny", warn: "warn", mutate: "mutate"},
 	nacp:   {deny: "errors", warn: "warnings", mutate: "patch"},
@@ -90,8 +101,13 @@ type rule struct {
 	at    diag.Rule
 	query ast.Body // binds resultVar
 	// whole queries give all results at once, as a list or set. The others give one per solution.
-	whole  bool
-	demand *demand
+	whole bool
+
+	dialect dialect
+	phase   phase
+	demand  *demand
+	// inputs are the members of input that demand reaches.
+	inputs []string
 }
 
 const (
@@ -116,19 +132,35 @@ func (s *Set) Enforces(namespace, name string) bool {
 
 // RuleReads reports whether the results of the rule at a place may depend on a member of input.
 func (s *Set) RuleReads(at diag.Rule, member string) bool {
-	i, found := slices.BinarySearchFunc(s.policies, at.ID, compareID)
-	return found && slices.ContainsFunc(slices.Concat(s.policies[i].rules[:]...), func(r *rule) bool {
-		return r.at == at && r.demand.member(member) != nil
-	})
-}
-
-// Reads reports whether any policy's result may depend on a member of input, at the given path.
-func (s *Set) Reads(member string, path ...string) bool {
-	for d, read := range s.demands {
-		// A policy that takes input whole reads only what its dialect has.
-		if slices.Contains(s.inputNames[d], member) && read.member(member).reaches(path) {
+	for r := range s.activeRules() {
+		if r.at == at && slices.Contains(r.inputs, member) {
 			return true
 		}
 	}
 	return false
+}
+
+// Reads reports whether any policy's result may depend on a member of input, at the given path.
+func (s *Set) Reads(member string, path ...string) bool {
+	for r := range s.activeRules() {
+		if slices.Contains(r.inputs, member) && r.demand.member(member).reaches(path) {
+			return true
+		}
+	}
+	return false
+}
+
+// activeRules yields the rules of the policies that are not disabled.
+func (s *Set) activeRules() iter.Seq[*rule] {
+	return func(yield func(*rule) bool) {
+		for _, p := range s.policies {
+			for _, rules := range p.rules {
+				for _, r := range rules {
+					if p.mode != disabled && !yield(r) {
+						return
+					}
+				}
+			}
+		}
+	}
 }

@@ -166,8 +166,8 @@ func (p *parser) items(t *Type) *ParseError {
 
 func (p *parser) members(t *Type) *ParseError {
 	var seen seenKeys
-	for p.tokens.PeekKind() != '}' {
-		key, field, fault := p.key(t)
+	for expected := 0; p.tokens.PeekKind() != '}'; {
+		key, field, fault := p.key(t, expected)
 		if fault != nil {
 			return fault
 		}
@@ -176,6 +176,7 @@ func (p *parser) members(t *Type) *ParseError {
 		}
 		var value *Value
 		if field != nil {
+			expected = field.index + 1
 			value, fault = p.value(field.Type)
 		} else {
 			value, fault = p.element(t)
@@ -189,14 +190,18 @@ func (p *parser) members(t *Type) *ParseError {
 }
 
 // key reads a member's name, and respells it if it is a field of t.
-func (p *parser) key(t *Type) (string, *Field, *ParseError) {
+func (p *parser) key(t *Type, expected int) (string, *Field, *ParseError) {
 	quoted, err := p.tokens.ReadValue()
 	if err != nil {
 		return "", nil, p.syntax(err)
 	}
 	if t.Is(ShapeStruct) {
-		// Nearly every key is found here, without allocating.
-		if field := t.byName[string(quoted[1:len(quoted)-1])]; field != nil {
+		// Go clients write fields in the order declared. Nearly all other keys are spelt exactly.
+		name := quoted[1 : len(quoted)-1]
+		if expected < len(t.Fields) && t.Fields[expected].Name == string(name) {
+			return t.Fields[expected].Name, t.Fields[expected], nil
+		}
+		if field := t.byName[string(name)]; field != nil {
 			return field.Name, field, nil
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 
 	diag "github.com/admissiond/admissiond/errors"
 )
@@ -170,6 +171,9 @@ func (v *Value) Item(i int) *Value {
 	return v.members[i].Value
 }
 
+// MemberAt returns the member of an object, or the item of a list, at a position below [Value.Len].
+func (v *Value) MemberAt(i int) Member { return v.members[i] }
+
 // At returns the value that path leads to, or nil.
 func (v *Value) At(path diag.Path) *Value {
 	for _, step := range path {
@@ -261,14 +265,16 @@ func (v *Value) Equal(w *Value) bool {
 	if v.Kind() != w.Kind() || v.Len() != w.Len() || v.Text() != w.Text() {
 		return false
 	}
-	for i := range v.Len() {
-		other := w.members[i].Value
-		if key := v.members[i].Key; key != w.members[i].Key {
-			other = w.Get(key)
-		}
-		if other == nil || !v.members[i].Value.Equal(other) {
-			return false
-		}
+	return v.Len() == 0 || slices.EqualFunc(v.byKey(), w.byKey(), func(a, b Member) bool {
+		return a.Key == b.Key && a.Value.Equal(b.Value)
+	})
+}
+
+// byKey returns an object's members sorted, and a list's as they are.
+func (v *Value) byKey() []Member {
+	compare := func(a, b Member) int { return strings.Compare(a.Key, b.Key) }
+	if slices.IsSortedFunc(v.members, compare) {
+		return v.members
 	}
-	return true
+	return slices.SortedFunc(slices.Values(v.members), compare)
 }

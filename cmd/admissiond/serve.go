@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/netip"
+	"runtime"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -46,6 +47,11 @@ func (c *serveCommand) Validate() error {
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
+	// The live heap is a few megabytes, so Go would collect every twenty requests. Ballast, whose
+	// pages are never touched, buys a fixed margin; a higher GOGC would also multiply the peaks.
+	ballast := make([]byte, 16<<20)
+	defer runtime.KeepAlive(ballast)
+
 	log := newLogger(c.LogLevel)
 	defer zap.ReplaceGlobals(log)()
 	registry := newRegistry()

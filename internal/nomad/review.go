@@ -25,6 +25,8 @@ type review struct {
 	keepCounts, keepResources bool
 	// source is nil if the job's text is unknown.
 	source func() *source.Map
+	// adapt, if set, adjusts the subject for a command that has no request.
+	adapt func(*policy.Subject)
 
 	resolveToken bool // for NACP's input.context
 	viewer       jobspec.Viewer
@@ -34,11 +36,14 @@ type review struct {
 
 func (r *review) judge(ctx context.Context, policies *policy.Set) (_ proxy.Verdict, err error) {
 	r.resolveToken = policies.Reads("context", "tokenInfo") || policies.Reads("context", "accessorID") || policies.Reads("context", "resolveToken")
-	r.outcome, err = policies.Admit(ctx, &policy.Subject{
+	subject := &policy.Subject{
 		Document: r.job, Frozen: r.stored, Namespace: r.caller.namespace, Name: r.caller.id,
 		Input: r.input, NACPInput: r.nacpInput, Warnings: r.warnings,
-	})
-	if err != nil {
+	}
+	if r.adapt != nil {
+		r.adapt(subject)
+	}
+	if r.outcome, err = policies.Admit(ctx, subject); err != nil {
 		return proxy.Verdict{}, r.discreetFailure(err, policies)
 	}
 	return r.verdict(policies), nil
@@ -46,6 +51,7 @@ func (r *review) judge(ctx context.Context, policies *policy.Set) (_ proxy.Verdi
 
 func (r *review) verdict(policies *policy.Set) proxy.Verdict {
 	verdict := proxy.Verdict{Waived: r.outcome.Waived, Exemptions: r.outcome.Exemptions}
+	verdict.Notices = slices.Grow(verdict.Notices, len(r.outcome.Changes))
 	for _, found := range r.place(r.outcome.Findings) {
 		verdict.Add(r.discreet(found, policies))
 	}
@@ -96,6 +102,10 @@ func fingerprintOf(d diag.Diagnostic) fingerprint {
 
 // merge adds Nomad's findings to the policies', except for the warnings that a policy has taken up.
 func merge(policies diag.Report, nomads ...[]diag.Diagnostic) diag.Report {
+	added := slices.Concat(nomads...)
+	if len(added) == 0 {
+		return policies
+	}
 	takenUp := map[fingerprint]bool{}
 	var merged diag.Report
 	for _, d := range policies.All() {
@@ -104,7 +114,7 @@ func merge(policies diag.Report, nomads ...[]diag.Diagnostic) diag.Report {
 			takenUp[fingerprintOf(d)] = true
 		}
 	}
-	for _, d := range slices.Concat(nomads...) {
+	for _, d := range added {
 		if !takenUp[fingerprintOf(d)] {
 			merged.Add(d)
 		}

@@ -77,6 +77,7 @@ func newServer(location *url.URL, client *certs.Client, serverName string, unrea
 		DialTLSContext:        dial,
 		DisableCompression:    true,
 		MaxIdleConnsPerHost:   maxIdle,
+		WriteBufferSize:       32 << 10, // a usual job leaves in one system call
 		IdleConnTimeout:       idleTimeout,
 		ExpectContinueTimeout: time.Second,
 	}}

@@ -1,0 +1,125 @@
+package policy
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	diag "github.com/admissiond/admissiond/errors"
+)
+
+// findPolicies sorts the compiled packages into policies and libraries.
+func (s *Set) findPolicies() error {
+	packages := map[string][]*ast.Rule{}
+	for _, name := range slices.Sorted(maps.Keys(s.compiler.Modules)) {
+		module := s.compiler.Modules[name]
+		packages[packageID(module)] = append(packages[packageID(module)], module.Rules...)
+	}
+	var mistakes []error
+	for _, id := range slices.Sorted(maps.Keys(packages)) {
+		found, err := s.newPolicy(id, packages[id])
+		if found != nil {
+			s.policies = append(s.policies, found)
+		}
+		mistakes = append(mistakes, err, s.checkNames(packages[id]))
+	}
+	if err := errors.Join(mistakes...); err != nil {
+		return err
+	}
+	if len(s.policies) == 0 {
+		return errors.New("no policy found: no .rego file defines deny, warn or mutate")
+	}
+	return nil
+}
+
+func packageID(module *ast.Module) string {
+	var steps []string
+	for _, step := range module.Package.Path[1:] {
+		name, _ := step.Value.(ast.String)
+		steps = append(steps, string(name))
+	}
+	return strings.Join(steps, ".")
+}
+
+func nameOf(r *ast.Rule) string { return r.Head.Ref()[0].String() }
+
+// newPolicy returns nil for a library.
+func (s *Set) newPolicy(id string, all []*ast.Rule) (*policy, error) {
+	var found *policy
+	for d, names := range ruleNames {
+		for v, name := range names {
+			definitions := slices.DeleteFunc(slices.Clone(all), func(r *ast.Rule) bool {
+				return nameOf(r) != name || len(r.Head.Args) > 0
+			})
+			if len(definitions) == 0 {
+				continue
+			}
+			if found == nil {
+				found = &policy{id: id, dialect: dialect(d), mode: enforce}
+			}
+			if err := s.checkDefinitions(found, dialect(d), definitions); err != nil {
+				return nil, err
+			}
+			found.rules[v] = s.newRules(found, verb(v), definitions)
+		}
+	}
+	if found != nil && found.dialect == native {
+		return found, checkMutators(found.rules[mutate])
+	}
+	return found, nil
+}
+
+// newRules makes a query of each definition's own body, unless the results only
+// make sense together: a JSON patch has an order, and `:=` may have a default.
+func (s *Set) newRules(p *policy, v verb, definitions []*ast.Rule) []*rule {
+	result := ast.NewTerm(resultVar)
+	if first := definitions[0]; (p.dialect == nacp && v == mutate) || first.Head.RuleKind() != ast.MultiValue {
+		whole := s.newRule(p, v, definitions, ast.NewBody(ast.Equality.Expr(result, ast.NewTerm(first.Ref()))))
+		whole.whole = true
+		return []*rule{whole}
+	}
+	rules := make([]*rule, len(definitions))
+	for i, definition := range definitions {
+		query := slices.Clone(definition.Body)
+		query.Append(ast.Equality.Expr(result, definition.Head.Key))
+		rules[i] = s.newRule(p, v, definitions[i:i+1], query)
+	}
+	return rules
+}
+
+func (s *Set) newRule(p *policy, v verb, definitions []*ast.Rule, query ast.Body) *rule {
+	place := definitions[0].Location
+	r := &rule{
+		at:    diag.Rule{ID: p.id, File: place.File, Line: place.Row},
+		query: query, dialect: p.dialect, demand: s.demandOf(definitions),
+	}
+	if v == mutate {
+		r.phase = mutating
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.options.Model.inputs(p.dialect))) {
+		if r.demand.member(name) != nil && (v != mutate || name != warningsInput) {
+			r.inputs = append(r.inputs, name)
+		}
+	}
+	return r
+}
+
+// withDependencies returns rules and all that they use, however indirectly.
+func (s *Set) withDependencies(rules []*ast.Rule) []*ast.Rule {
+	all, seen := slices.Clone(rules), map[*ast.Rule]bool{}
+	for i := 0; i < len(all); i++ {
+		for branch := all[i]; branch != nil; branch = branch.Else {
+			for node := range s.compiler.Graph.Dependencies(branch) {
+				if used, ok := node.(*ast.Rule); ok && !seen[used] {
+					seen[used] = true
+					all = append(all, used)
+				}
+			}
+		}
+	}
+	return all
+}
+
