@@ -14,6 +14,11 @@ import (
 
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the proxy."`
+	Check   checkCommand   `cmd:"" help:"Judge job files, as the proxy would."`
+	Test    testCommand    `cmd:"" help:"Type-check the policies and run their tests."`
+	Audit   auditCommand   `cmd:"" help:"Judge the jobs that Nomad has stored."`
+	Init    initCommand    `cmd:"" help:"Write the built-in library to a folder."`
+	Schema  schemaCommand  `cmd:"" help:"Print the JSON Schema of the policies' input."`
 	Version versionCommand `cmd:"" help:"Print the versions of this build."`
 }
 
@@ -39,7 +44,7 @@ func run() int {
 		kong.DefaultEnvars("ADMISSIOND"),
 		kong.BindFor(ctx),
 	)
-	command, err := parser.Parse(os.Args[1:])
+	command, err := parser.Parse(respell(os.Args[1:]))
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "admissiond: %v\nRun 'admissiond --help' for usage.\n", err)
 		return exitCouldNotRun
