@@ -85,14 +85,11 @@ func TestIdentityOfAWorkload(t *testing.T) {
 		})
 
 		jwt := strings.TrimSpace(string(token))
-		if s.direct.send(t, "PUT", "/v1/jobs", wrap(s.job("web")), tokenHeader, jwt).status != http.StatusOK {
-			// The oldest Nomad takes no job from a workload.
-			s.register(t, s.job("web"), tokenHeader, jwt).wantStatus(t, http.StatusForbidden)
-			return
-		}
 		got := s.identityOf(t, jwt)
 		equal(t, "type", "workload", got.Type)
-		equal(t, "policies", []string{policy.Name}, got.Policies)
+		if nomad.Version.AtLeast("1.10.2") { // older ones cannot list them
+			equal(t, "policies", []string{policy.Name}, got.Policies)
+		}
 		unsigned := jwt[:strings.LastIndexByte(jwt, '.')+1] + strings.Repeat("A", 86)
 		s.register(t, s.job("web"), tokenHeader, unsigned).wantStatus(t, http.StatusForbidden)
 	})

@@ -110,15 +110,18 @@ func (c *caller) resolve(ctx context.Context) (*tokenInfo, error) {
 	case token.AccessorID == anonymous, c.token == "" && says("missing secret id"):
 		token = tokenInfo{Type: anonymous, Policies: []string{anonymous}}
 	case reply.Status == http.StatusOK:
-	case reply.Status == http.StatusNotFound && isJWT(c.token): // a bad signature gives 500
-		if token, err = c.workloadInfo(ctx); err != nil {
-			return nil, err
-		}
+	case isJWT(c.token) && reply.Status == http.StatusNotFound: // a bad signature gives 500
+		token, err = c.workloadInfo(ctx)
+	case isJWT(c.token) && says("UUID must be 36 characters"):
+		token, err = c.oldWorkloadInfo(ctx)
 	case reply.Status == http.StatusForbidden, reply.Status == http.StatusNotFound,
 		reply.Status == http.StatusInternalServerError && c.token != "" && !isUUID(c.token):
 		return nil, upstreamProblem(&proxy.Reply{Status: http.StatusForbidden, Body: []byte(api.PermissionDeniedErrorContent)})
 	default:
 		return nil, lookUpFailed("the caller's identity", reply)
+	}
+	if err != nil {
+		return nil, err
 	}
 	c.self = &token
 	return c.self, nil
@@ -128,24 +131,43 @@ func isJWT(token string) bool { return strings.Count(token, ".") == 2 }
 
 func isUUID(token string) bool { return uuid.Validate(token) == nil }
 
-// workloadInfo names a task by the claims of its token, which Nomad has just verified.
 func (c *caller) workloadInfo(ctx context.Context) (tokenInfo, error) {
+	var policies []api.ACLPolicyListStub
+	if err := c.get(ctx, "/v1/acl/policy/self", &policies); err != nil {
+		return tokenInfo{}, err
+	}
+	info, err := claimedBy(c.token)
+	for _, held := range policies {
+		info.Policies = append(info.Policies, held.Name)
+	}
+	return info, err
+}
+
+// oldWorkloadInfo is for a Nomad that cannot list a workload's policies.
+// Asking for them still shows a bad signature, as a 403.
+func (c *caller) oldWorkloadInfo(ctx context.Context) (tokenInfo, error) {
+	reply, err := c.ask(ctx, c.token, "/v1/acl/policies", nil)
+	if err != nil {
+		return tokenInfo{}, err
+	}
+	if reply.Status == http.StatusForbidden {
+		return tokenInfo{}, upstreamProblem(reply)
+	}
+	return claimedBy(c.token)
+}
+
+// claimedBy names a task by the claims of its token, which Nomad has just verified.
+func claimedBy(token string) (tokenInfo, error) {
 	var claims struct {
 		Namespace string `json:"nomad_namespace"`
 		Job       string `json:"nomad_job_id"`
 		Task      string `json:"nomad_task"`
 	}
-	payload, err := base64.RawURLEncoding.DecodeString(strings.Split(c.token, ".")[1])
+	payload, err := base64.RawURLEncoding.DecodeString(strings.Split(token, ".")[1])
 	if err != nil || json.Unmarshal(payload, &claims) != nil {
 		return tokenInfo{}, unreadable("the caller's identity")
 	}
-	info := tokenInfo{Type: workload, Name: claims.Namespace + "/" + claims.Job + "/" + claims.Task}
-	var policies []api.ACLPolicyListStub
-	err = c.get(ctx, "/v1/acl/policy/self", &policies)
-	for _, held := range policies {
-		info.Policies = append(info.Policies, held.Name)
-	}
-	return info, err
+	return tokenInfo{Type: workload, Name: claims.Namespace + "/" + claims.Job + "/" + claims.Task}, nil
 }
 
 func (c *caller) get(ctx context.Context, path string, into any) error {
