@@ -87,7 +87,7 @@ func TestMixedFaults(t *testing.T) {
 	}
 	var leaves int
 	for seed := range *mixes {
-		random := rand.New(rand.NewPCG(uint64(seed), 0)) //nolint:gosec // Seeded, so that a failure can be repeated.
+		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		taken := map[string]bool{"": true, "app": true}
 		newName := func() (name string) {
 			for taken[name] || random.IntN(2) == 0 {

@@ -55,7 +55,7 @@ func numberedTasks(group *node) []*node {
 func strategyMessages() []*section {
 	return []*section{
 		{name: "update", messages: []message{
-			{name: "job_type", says: "Job type … does not allow update", field: "Update", value: present, hint: "only service and system jobs have rolling updates"},
+			{name: "job_type", says: "Job type … does not allow update", field: "Update", blame: mistypedJob(""), value: present, hint: "only service and system jobs have rolling updates"},
 			{name: "health_check_invalid", says: "Invalid health check given: {Update/HealthCheck:q}", field: "Update/HealthCheck", hint: "use checks, task_states or manual"},
 			{name: "max_parallel_negative", says: "Max parallel can not be less", field: "Update/MaxParallel", value: negative},
 			{name: "canary_negative", says: "Canary count can not be less", field: "Update/Canary", value: negative},
@@ -69,7 +69,7 @@ func strategyMessages() []*section {
 			{name: "max_parallel_above_count", says: "Update max parallel count is greater", field: "Update/MaxParallel", value: over(1), hint: "set max_parallel below count to keep some allocations running"},
 		}},
 		{name: "migrate", messages: []message{
-			{name: "job_type", says: "Job type … does not allow migrate", field: "Migrate", value: present, hint: "only service jobs are migrated"},
+			{name: "job_type", says: "Job type … does not allow migrate", field: "Migrate", blame: mistypedJob(""), value: present, hint: "only service jobs are migrated"},
 			{name: "max_parallel_negative", says: "MaxParallel must be >=", field: "Migrate/MaxParallel", value: negative},
 			{name: "health_check_invalid", says: "Invalid HealthCheck: {Migrate/HealthCheck:q}", also: []string{"Missing HealthCheck"}, field: "Migrate/HealthCheck", hint: "use checks or task_states"},
 			{name: "min_healthy_time_negative", says: "MinHealthyTime is ", field: "Migrate/MinHealthyTime", value: negative},
@@ -86,12 +86,12 @@ func strategyMessages() []*section {
 			{name: "job_type", says: "System or sysbatch jobs should not have a reschedule", also: []string{"System jobs should not have a reschedule"}, field: "ReschedulePolicy", value: present},
 			{name: "interval_missing", says: "Interval must be a non zero", field: "ReschedulePolicy/Interval", value: not(over(0))},
 			{name: "ambiguous", says: "Reschedule Policy with Attempts", field: "ReschedulePolicy/Attempts or ReschedulePolicy/Unlimited", hint: limitAttempts},
-			{name: "attempts_and_unlimited", says: "If Attempts >0", field: "ReschedulePolicy/Unlimited or ReschedulePolicy/Attempts", hint: limitAttempts},
-			{name: "delay_minimum", says: "Delay cannot be less", field: "ReschedulePolicy/Delay"},
-			{name: "delay_function_invalid", says: "Invalid delay function {ReschedulePolicy/DelayFunction:q}", field: "ReschedulePolicy/DelayFunction"},
+			{name: "attempts_and_unlimited", says: "If Attempts >0", field: "ReschedulePolicy/Attempts or ReschedulePolicy/Unlimited", hint: limitAttempts},
+			{name: "delay_minimum", says: "Delay cannot be less", field: "ReschedulePolicy/Delay", blame: mistypedJob("ReschedulePolicy/Delay")},
+			{name: "delay_function_invalid", says: "Invalid delay function {ReschedulePolicy/DelayFunction:q}", field: "ReschedulePolicy/DelayFunction", blame: mistypedJob("ReschedulePolicy/DelayFunction")},
 			{name: "max_delay_below_delay", says: "Max Delay cannot be less than Delay", field: "ReschedulePolicy/MaxDelay or ReschedulePolicy/Delay", hint: "raise max_delay, or use the constant delay function"},
-			{name: "max_delay_minimum", says: "Max Delay cannot be less", field: "ReschedulePolicy/MaxDelay", hint: `raise max_delay; the value after "got" is that of delay`},
-			{name: "interval_minimum", says: "Interval cannot be less", field: "ReschedulePolicy/Interval"},
+			{name: "max_delay_minimum", says: "Max Delay cannot be less", field: "ReschedulePolicy/MaxDelay", blame: mistypedJob("ReschedulePolicy/MaxDelay"), hint: `raise max_delay; the value after "got" is that of delay`},
+			{name: "interval_minimum", says: "Interval cannot be less", field: "ReschedulePolicy/Interval", blame: mistypedJob("ReschedulePolicy/Interval")},
 			{name: "interval_too_short", says: "Nomad can only make", field: "ReschedulePolicy/Interval or ReschedulePolicy/Attempts or ReschedulePolicy/Delay", hint: "raise interval, or lower attempts or delay"},
 			{name: "interval_advice", says: "Set the interval to at least", field: "ReschedulePolicy/Interval or ReschedulePolicy/Attempts or ReschedulePolicy/Delay"},
 		}},
@@ -110,6 +110,17 @@ func invalid(path string, wrong test) func(*node) *node {
 			return field
 		}
 		return nil
+	}
+}
+
+// mistypedJob blames an unknown job type, which allows few blocks and has no valid defaults,
+// unless the author has set the field at path.
+func mistypedJob(path string) func(*node) *node {
+	return func(group *node) *node {
+		if path != "" && group.has(path) {
+			return nil
+		}
+		return invalid("job/Type", noneOf("", "service", "batch", "system", "sysbatch"))(group)
 	}
 }
 

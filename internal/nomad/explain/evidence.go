@@ -26,10 +26,6 @@ func oneOf(texts ...string) test {
 
 func noneOf(texts ...string) test { return not(oneOf(texts...)) }
 
-func containing(characters string) test {
-	return func(n *node) bool { return strings.ContainsAny(n.value.Text(), characters) }
-}
-
 // at applies t to a field of the block.
 func at(path string, t test) test { return func(n *node) bool { return t(n.get(path)) } }
 

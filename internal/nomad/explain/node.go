@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,10 +52,7 @@ func (n *node) child(step string) *node {
 	}
 	index := n.indexes[n.value]
 	if index == nil {
-		index = make(map[string]*rewrite.Value, n.value.Len())
-		for key, member := range n.value.Members() {
-			index[key] = member
-		}
+		index = maps.Collect(n.value.Members())
 		n.indexes[n.value] = index
 	}
 	return n.below(step, index[step])

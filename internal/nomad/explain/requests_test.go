@@ -33,10 +33,11 @@ func send(t *testing.T, nomad *lab.Nomad, token, method, path, body string) stri
 
 // TestRequestFailures provokes the failures that are not about a job's validity. Steps with no code prepare later ones.
 func TestRequestFailures(t *testing.T) {
-	nomad := lab.SharedNomad(t, lab.NomadConfig{ACL: true})
+	nomad := lab.NewNomad(t, lab.NomadConfig{ACL: true})
 	register := func(id, job, group, request string) string {
 		return fmt.Sprintf(`{%s "Job": {%s "ID": %q, "TaskGroups": [{%s "Name": "g", "Tasks": [{"Name": "t", "Driver": "docker"}]}]}}`, request, job, id, group)
 	}
+	hcl := func(body string) string { return fmt.Sprintf(`{"JobHCL": %q}`, "job \"a\" {\n"+body+"\n}") }
 	scale := func(count int) string { return fmt.Sprintf(`{"Count": %d, "Target": {"Group": "g"}}`, count) }
 	const (
 		batch     = `"Type": "batch",`
@@ -68,6 +69,18 @@ func TestRequestFailures(t *testing.T) {
 		{"request.json_type", "PUT /v1/jobs", `{"Job": {"Priority": "high"}}`},
 		{"request.job_missing", "PUT /v1/jobs", `{}`},
 		{"request.hcl_missing", "PUT /v1/jobs/parse", `{}`},
+		{"job.tag_description_length", "PUT /v1/jobs", register("new", `"VersionTag": {"Description": "`+strings.Repeat("a", 1001)+`"},`, "", "")},
+		{"acl.token_unknown", "GET /v1/acl/token/" + absent, ""},
+		{"hcl.job_missing", "PUT /v1/jobs/parse", `{"JobHCL": "locals {}"}`},
+		{"hcl.label", "PUT /v1/jobs/parse", `{"JobHCL": "job {}"}`},
+		{"hcl.unknown_block", "PUT /v1/jobs/parse", hcl("groups {}")},
+		{"hcl.duplicate", "PUT /v1/jobs/parse", hcl("update {}\nupdate {}")},
+		{"hcl.argument_missing", "PUT /v1/jobs/parse", hcl("dynamic \"group\" {\nlabels = [\"a\"]\ncontent {}\n}")},
+		{"hcl.value_type", "PUT /v1/jobs/parse", hcl(`priority = "high"`)},
+		{"hcl.duration", "PUT /v1/jobs/parse", hcl(`update { stagger = "soon" }`)},
+		{"hcl.function hcl.value_unknown", "PUT /v1/jobs/parse", hcl(`name = upper()`)},
+		{"hcl.file_function hcl.value_unknown", "PUT /v1/jobs/parse", hcl(`name = file("name.txt")`)},
+		{"hcl.invalid hcl.value_unknown", "PUT /v1/jobs/parse", hcl(`priority = "a" + 1`)},
 		{"request.id_missing", "PUT /v1/job/plain/revert", `{}`},
 		{"request.not_evaluable", "PUT /v1/job/yearly/evaluate", ""},
 		{"request.parameter_invalid", "DELETE /v1/job/plain?purge=perhaps", ""},
@@ -109,18 +122,25 @@ func TestRequestFailures(t *testing.T) {
 		{"not_found.variable", "GET /v1/var/other", ""},
 	} {
 		method, path, _ := strings.Cut(step.route, " ")
-		text := send(t, nomad, nomad.Token, method, path, step.body)
-		var got string
-		for _, d := range Errors(text, nil) {
-			got += strings.TrimPrefix(d.Code, "nomad.")
-		}
-		if got != step.code {
-			t.Errorf("%s: got %q for %q, want %q", step.route, got, text, step.code)
-		}
+		wantCode(t, step.code, send(t, nomad, nomad.Token, method, path, step.body))
 	}
-	text := send(t, nomad, "", http.MethodGet, "/v1/jobs", "")
-	if got := Errors(text, nil); len(got) != 1 || got[0].Code != "nomad.acl.permission_denied" {
-		t.Errorf("without a token: got %q", summary(got))
+	wantCode(t, "acl.permission_denied", send(t, nomad, "", http.MethodGet, "/v1/jobs", ""))
+	wantCode(t, "acl.disabled", send(t, lab.SharedNomad(t, lab.NomadConfig{}), "", http.MethodGet, "/v1/acl/tokens", ""))
+
+	writer := nomad.NewToken(t, "writer", `namespace "default" { policy = "write" }`)
+	wantCode(t, "", send(t, nomad, nomad.Token, http.MethodPut, "/v1/operator/scheduler/configuration", `{"RejectJobRegistration": true}`))
+	wantCode(t, "cluster.registration_disabled", send(t, nomad, writer.SecretID, http.MethodPut, "/v1/jobs", register("new", "", "", "")))
+}
+
+// wantCode compares the codes of text, joined by spaces.
+func wantCode(t *testing.T, code, text string) {
+	t.Helper()
+	var got []string
+	for _, d := range Errors(text, nil) {
+		got = append(got, strings.TrimPrefix(d.Code, "nomad."))
+	}
+	if strings.Join(got, " ") != code {
+		t.Errorf("got %q for %q, want %q", got, text, code)
 	}
 }
 
