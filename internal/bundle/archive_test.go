@@ -73,10 +73,11 @@ func TestUnpackTakesWhatTarMakes(t *testing.T) {
 func TestUnpackRefuses(t *testing.T) {
 	good := tree{"p.rego": "package p"}
 	whole := good.pack(t)
+	mebibyte := tree{"padding": strings.Repeat("0", 1<<20)}.pack(t) // gzip streams add up
 	for want, archive := range map[string][]byte{
 		"not a .tar.gz bundle":          []byte("<html>Sign in</html>"),
 		"unexpected EOF":                whole[:len(whole)-4],
-		"limit of 64 MiB":               tree{"padding": strings.Repeat("0", maxSize)}.pack(t),
+		"limit of 64 MiB":               bytes.Repeat(mebibyte, maxSize>>20),
 		"has no valid name":             tree{"\xff.rego": "package p"}.pack(t),
 		`"p.rego" twice`:                good.pack(t, &tar.Header{Name: "./p.rego"}),
 		`"q.rego" is a link`:            good.pack(t, &tar.Header{Name: "q.rego", Typeflag: tar.TypeSymlink, Linkname: "p.rego"}),
