@@ -2,6 +2,7 @@
 package commands_test
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
 	"os"
@@ -13,7 +14,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/internal/lab"
+	"github.com/admissiond/admissiond/internal/replytest"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")
@@ -28,8 +31,20 @@ func TestOffline(t *testing.T) {
 
 // TestLive runs the scripts that need Nomad, which is at $NOMAD.
 func TestLive(t *testing.T) {
+	eachNomad(t, func(t *testing.T, nomad *lab.Nomad) {
+		runScripts(t, "testdata/live", []string{"NOMAD=" + nomad.URL, "NOMAD_TOKEN=" + nomad.Token})
+	})
+}
+
+// eachNomad runs test with both releases, with ACLs.
+func eachNomad(t *testing.T, test func(*testing.T, *lab.Nomad)) {
 	t.Parallel()
-	runScripts(t, "testdata/live", []string{"NOMAD=" + lab.SharedNomad(t, lab.NomadConfig{}).URL})
+	for _, release := range []lab.NomadRelease{lab.NomadCurrent, lab.NomadOldest} {
+		t.Run(release.String(), func(t *testing.T) {
+			t.Parallel()
+			test(t, lab.SharedNomad(t, lab.NomadConfig{Release: release, ACL: true}))
+		})
+	}
 }
 
 // runScripts gives scripts the nomad CLI as their whole PATH, and one more command:
@@ -77,6 +92,14 @@ func admissiond(t *testing.T, dir string, env []string, args ...string) lab.Resu
 	command := lab.Admissiond(t, args...)
 	command.Dir, command.Env = dir, append(append(command.Env, env...), noRaceDelay)
 	return lab.Run(t, command)
+}
+
+// reportOf reads JSON that must fit the published schema.
+func reportOf(t *testing.T, body string) (report diag.Report) {
+	t.Helper()
+	replytest.Validate(t, []byte(body))
+	must(t, json.Unmarshal([]byte(body), &report))
+	return report
 }
 
 func must(t *testing.T, err error) {

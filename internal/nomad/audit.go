@@ -92,7 +92,7 @@ func (c *Client) auditJob(ctx context.Context, stub jobStub) jobAudit {
 	part, err := c.judgeStored(ctx, c.caller(stub.Namespace, stub.ID))
 	if err != nil {
 		part = jobAudit{unread: true}
-		part.report.Add(notJudged("the job was not judged: "+tokenAdvice(err).Error(), ""))
+		part.report.Add(notJudged("the job was not judged: "+strings.TrimSpace(tokenAdvice(err).Error()), ""))
 	}
 	part.report = within(stub.Namespace+"/"+stub.ID, part.report)
 	return part
