@@ -68,6 +68,9 @@ func (a *admission) Explain(ctx context.Context, reply *proxy.Reply) *diag.Probl
 		defer cancel()
 		locate.Findings(ctx, a.orchestrator.Locate, a.ask, findings)
 		for _, found := range findings {
+			if a.route == readJob || a.route == readGrains {
+				found.Command = new(0) // salt-api makes up one command for these
+			}
 			report.Add(found.Diagnostic)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/admissiond/admissiond/internal/salt/explain"
 	"github.com/admissiond/admissiond/internal/salt/locate"
 	"github.com/admissiond/admissiond/internal/salt/lowstate"
+	"github.com/admissiond/admissiond/internal/salt/pyyaml"
 	"github.com/admissiond/admissiond/proxy"
 	"github.com/admissiond/admissiond/rewrite"
 )
@@ -61,11 +62,13 @@ func malformed(err error) *diag.Problem {
 	if fault, ok := errors.AsType[*rewrite.ParseError](err); ok && fault.Fault == rewrite.FaultValues {
 		return proxy.Malformed(fault)
 	}
-	status := http.StatusBadRequest
+	kind, status := diag.BadRequest, http.StatusBadRequest
 	if errors.Is(err, lowstate.ErrMediaType) {
 		status = http.StatusNotAcceptable // as Salt answers
+	} else if errors.Is(err, pyyaml.ErrTooLarge) {
+		kind, status = diag.TooLarge, http.StatusRequestEntityTooLarge
 	}
-	problem := diag.Refusal(diag.BadRequest, status, explain.BadRequest, "cannot read the request body: "+err.Error(), "")
+	problem := diag.Refusal(kind, status, explain.BadRequest, "cannot read the request body: "+err.Error(), "")
 	if fault, ok := errors.AsType[*lowstate.CommandError](err); ok {
 		problem.Errors[0].Command, problem.Errors[0].Detail = &fault.Index, fault.Err.Error()
 	}

@@ -50,7 +50,7 @@ var compileMessages = []message{
 	{sentence(`(?P<word>Include|Exclude) Declaration in SLS {sls} is not formed as a list`), StateMalformed, Section, "put each item on its own line below, after a dash"},
 	{sentence(`Badly formatted include {} in SLS '{env}:{sls}'`), StateMalformed, Nowhere, ""},
 	{sentence(`Extension (?:name '{}'|value) in SLS '{sls}' is not a dictionary`), StateMalformed, Nowhere, "below extend, write states as you would declare them"},
-	{sentence(`SLS {sls} does not render to a dictionary`), StateMalformed, Nowhere, "an SLS is a mapping from IDs to states"},
+	{sentence(`SLS {sls} does not render to a dictionary`), StateMalformed, Section, "an SLS is a mapping from IDs to states"},
 
 	{sentence(`No matching sls found for '{sls}' in env '{env}'`), SLSMissing, TopEntry, slsHint},
 	{sentence(`No matching salt environment for environment '{env}'`), SLSMissing, Nowhere, "check saltenv against the master's file_roots"},
@@ -76,7 +76,7 @@ var stateMessages = []message{
 	{sentence(`State '{}' was not found in SLS '{sls}'`), UnknownState, Function, "check the spelling; a module also goes missing when the minion lacks what it needs"},
 	{sentence(`Specified state '{}' was not found`), UnknownState, Function, ""},
 	{sentence(`Missing parameter {} for state`), BadArguments, ID, ""},
-	{sentence(`(?:.* and )?'{word}' (?:is an|are) invalid keyword arguments? for '`), BadArguments, ArgumentOrID, ""},
+	{sentence(`'(?P<word>[^']*)'{} (?:is an|are) invalid keyword arguments? for '`), BadArguments, ArgumentOrID, ""},
 	{sentence(`The following requisites were not found:\s+{word}:\s+{}: (?P<target>[^\n]*)`), RequisiteMissing, Requisite, missingHint},
 	{sentence(`Referenced state {}: {target} does not exist`), RequisiteMissing, Nowhere, missingHint},
 	{sentence(`Recursive requisite found`), RequisiteCycle, ID, cycleHint},
@@ -87,7 +87,7 @@ var stateMessages = []message{
 // functionMessages are what a minion, a runner or a wheel says in place of a result.
 var functionMessages = []message{
 	{sentence(`'[^\s']+' is not available\.|'[^\s']+' __virtual__ returned|Module '{}' is not available`), UnknownFunction, Nowhere, "check the spelling; a module also goes missing when what it needs is not installed"},
-	{sentence(`ERROR executing 'state\.\w+': (?:'[^']*'(?:, | and ))*'{word}' (?:is an|are) invalid keyword arguments? for '{function}'`), BadArguments, Argument, "the run stopped here, after the states before this one had run"},
+	{sentence(`ERROR executing 'state\.\w+': '(?P<word>[^']*)'{} (?:is an|are) invalid keyword arguments? for '{function}'`), BadArguments, Argument, "the run stopped here, after the states before this one had run"},
 	{sentence(`ERROR executing '|\n?Passed invalid arguments`), BadArguments, Nowhere, ""},
 	{sentence(`ERROR: |Command required for '{}' not found`), Exception, Nowhere, ""},
 }

@@ -14,6 +14,7 @@ var (
 	undefinedName = regexp.MustCompile(`^Jinja variable '([^']+)' is undefined`)
 	missingMember = regexp.MustCompile(`^Jinja variable '?(?:[\w.]*\.)?(\w+)(?: object)?'? has no (?:attribute|element) '?(.*?)'?$`)
 	badOperands   = regexp.MustCompile(`unsupported operand type\(s\) for (\S+?):|'(\S+)' not supported between|can only concatenate`)
+	badInput      = regexp.MustCompile(`^Jinja error: (?:'\w+' object (?:has no attribute 'items'|is not iterable)|object of type '\w+' has no len)`)
 	badLoop       = regexp.MustCompile(`object is not iterable|values to unpack|cannot unpack non-iterable`)
 )
 
@@ -43,6 +44,10 @@ func culprit(message string, excerpt *Excerpt) (expression, hint string) {
 		case badLoop.MatchString(message) && code.Iterated() != "":
 			suspects = append(suspects, code.Iterated())
 			hint = "a loop takes a list, or a mapping's .items() for pairs"
+		case badInput.MatchString(message):
+			for _, filter := range code.Operations("|") {
+				suspects = append(suspects, filter[0].Text)
+			}
 		case strings.Contains(message, "object is not callable"):
 			suspects = append(suspects, code.Callees()...)
 		}

@@ -78,7 +78,7 @@ const (
 	ExtraDeclaration     // the second use of a module under one ID
 	Requisite            // Target, under the requisite Word
 	Extension            // an extend, or a requisite ending in _in, that names Target
-	Section              // the top-level key Word, such as include
+	Section              // the top-level key Word, such as include, or without a word a top level that is no mapping
 	Include              // the include of Word
 	TopEntry             // the top file's line for Word
 	SecondKey            // the second use of the key Word

@@ -37,6 +37,10 @@ func functionReturn(function string, ret, retcode *rewrite.Value, compound bool)
 	failed := retcode.Int() != 0
 	if runsStates(function) {
 		findings = stateRun(ret, failed)
+	} else if function == "pillar.items" || function == "pillar.data" {
+		for _, text := range ret.Get("_errors").Items() {
+			findings = append(findings, withRetcode([]Finding{pillarError(text.Text())}, 0)...)
+		}
 	}
 	switch text := ret.Text(); {
 	case len(findings) > 0:
@@ -54,9 +58,8 @@ func functionReturn(function string, ret, retcode *rewrite.Value, compound bool)
 }
 
 // runsStates reports whether a function returns the results of states, or their compile errors.
-// The empty name is a function that is not known.
 func runsStates(function string) bool {
-	return function == "" || strings.HasPrefix(function, "state.") && function != "state.running"
+	return strings.HasPrefix(function, "state.") && function != "state.running"
 }
 
 // namesFailure reports whether a return is a failure on its face: no healthy function says this of itself.

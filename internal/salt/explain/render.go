@@ -50,6 +50,16 @@ func compileError(text string) (Finding, bool) {
 // pillarError explains one of the messages that follow "Pillar failed to render".
 func pillarError(text string) Finding {
 	found := failure(PillarRender, text, "Salt keeps the cause in the master's log, since pillars hold secrets")
+	// With pillar_safe_render_error off, the cause follows. Pillar files have no salt:// address.
+	if _, cause, told := strings.Cut(text, "render error:\n"); told {
+		found.Detail, found.Hint = headline(cause), ""
+		if inner, isJinja := jinjaError(cause); isJinja {
+			found.Variable, found.Hint = inner.Variable, inner.Hint
+			if inner.Source != nil && inner.Source.File == "" {
+				found.Source = inner.Source
+			}
+		}
+	}
 	if parts := pillarFailure.FindStringSubmatch(text); parts != nil {
 		found.SLS = parts[1]
 	}

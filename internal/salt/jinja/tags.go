@@ -34,6 +34,11 @@ func (p Piece) Code() string {
 	return strings.TrimSpace(strings.Trim(strings.TrimSuffix(p.Source[2:], closers[p.Kind]), "-+"))
 }
 
+// Closed is false for a tag that runs on to the end of the template, or into another tag.
+func (p Piece) Closed() bool {
+	return p.Kind == Text || strings.HasSuffix(p.Source[2:], closers[p.Kind]) && (p.Kind == Comment || !strings.Contains(p.Source[2:], "{%"))
+}
+
 var keyword = regexp.MustCompile(`^\w+`)
 
 // Keyword returns a statement's first word.

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"go.uber.org/zap"
+
 	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/internal/salt/explain"
 	"github.com/admissiond/admissiond/rewrite"
@@ -41,7 +43,7 @@ func Findings(ctx context.Context, mode Mode, ask Ask, findings []explain.Findin
 	for range parallelism {
 		workers.Go(func() {
 			for finding := range queue {
-				(&search{ctx: ctx, Finding: finding, server: files, mayRender: mode == Render}).run()
+				(&search{ctx: ctx, Finding: finding, server: files, mayRender: mode == Render}).runSafely()
 			}
 		})
 	}
@@ -62,12 +64,20 @@ type search struct {
 	mayRender bool
 }
 
+// runSafely runs out of the HTTP server's reach, and a look-up must never fail a reply.
+func (s *search) runSafely() {
+	defer func() {
+		if recover() != nil {
+			zap.L().Error("locating a finding failed", zap.String("code", s.Code), zap.Stack("stack"))
+		}
+	}()
+	s.run()
+}
+
 func (s *search) run() {
-	// This goroutine is out of the HTTP server's reach, and a look-up must never fail a reply.
-	defer func() { _ = recover() }()
 	switch s.Clue.Part {
 	case explain.Jinja:
-		s.inSLS()
+		s.inJinja()
 	case explain.Template:
 		s.inTemplate()
 	case explain.ImportedYAML:

@@ -17,13 +17,14 @@ type match struct {
 }
 
 func (s *search) inStates() {
-	found := s.findState()
-	if found == nil {
-		if f := s.namedSLS(); f != nil && s.Clue.Part == explain.SecondKey {
-			s.place(f, 0)
+	matches := s.findState()
+	if len(matches) != 1 {
+		if len(matches) > 1 && !slices.ContainsFunc(matches, func(m match) bool { return m.file != matches[0].file }) {
+			s.place(matches[0].file, 0)
 		}
 		return
 	}
+	found := matches[0]
 	s.place(found.file, found.at.number)
 	s.SLS = found.sls.sls
 	if s.StateID == "" && found.state != nil && !strings.Contains(found.state.key, hole) {
@@ -39,9 +40,9 @@ func (s *search) inStates() {
 	}
 }
 
-// findState returns the one match, or nil. It reads no more than it must: the
+// findState returns the best matches. It reads no more than it must: the
 // SLS, then the files that its Jinja pulls in, and renders only if doubt remains.
-func (s *search) findState() *match {
+func (s *search) findState() []match {
 	files := s.candidateFiles()
 	var matches []match
 	for _, f := range files {
@@ -55,11 +56,11 @@ func (s *search) findState() *match {
 		}
 	}
 	if matches = best(matches); len(matches) == 1 && !s.mayBeAnother(matches[0]) {
-		return &matches[0]
+		return matches
 	}
 	// Salt stops at the first state with an argument that it does not take.
 	if s.StateID == "" && s.Clue.Part == explain.Argument && len(matches) > 1 && matches[0].at.certain && !s.isHighstate() {
-		return &matches[0]
+		return matches[:1]
 	}
 	if len(matches) > 0 || len(files) > 1 {
 		files = nil
@@ -75,12 +76,10 @@ func (s *search) findState() *match {
 			rendered = append(rendered, s.matches(f, output)...)
 		}
 	}
-	for _, candidates := range [][]match{best(rendered), matches} {
-		if len(candidates) == 1 && candidates[0].at.number > 0 {
-			return &candidates[0]
-		}
+	if rendered = best(rendered); len(rendered) == 1 && rendered[0].at.number > 0 {
+		return rendered
 	}
-	return nil
+	return matches
 }
 
 // mayBeAnother reports whether rendering could tell more than a sketch's only match does.
@@ -139,7 +138,7 @@ func (s *search) matches(sls *file, v *view) (matches []match) {
 	for _, state := range v.top {
 		switch {
 		case s.Clue.Part == explain.Section:
-			if state.key == strings.ToLower(s.Clue.Word) {
+			if state.key == strings.ToLower(s.Clue.Word) || s.Clue.Word == "" && state == v.top[0] && (state.item || !state.hasColon) {
 				matches = append(matches, match{sls: sls, file: v.file, at: state, fit: exact})
 			}
 		case state.key == "extend":

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/salt/explain"
 	"github.com/admissiond/admissiond/internal/salt/jinja"
 )
 
@@ -23,12 +24,12 @@ func (s *search) excerptFile() *file {
 	return f
 }
 
-func (s *search) inSLS() {
-	if s.Clue.Excerpt.Path != "" {
+func (s *search) inJinja() {
+	if s.Clue.Excerpt.Path != "" && s.Code != explain.JinjaSyntax {
 		return // Salt has said it all
 	}
 	if f := s.excerptFile(); f != nil {
-		s.place(f, s.Clue.Excerpt.Number)
+		s.place(f, s.faultyLine(f))
 	}
 }
 
@@ -49,32 +50,28 @@ func (s *search) inImportedYAML() {
 // inTemplate finds which of a state's sources has the excerpt.
 func (s *search) inTemplate() {
 	if s.Clue.Excerpt.Path != "" {
+		s.inJinja()
 		return
 	}
-	state := s.findState()
-	if state == nil {
+	states := s.findState()
+	if len(states) == 0 {
 		return
 	}
-	showing := s.sourcesShowing(state.sls.env, state.state)
+	showing := s.sourcesShowing(states)
 	if len(showing) != 1 {
-		if output := s.render(state.sls); output != nil {
-			if rendered := best(s.matches(state.sls, output)); len(rendered) == 1 {
-				showing = s.sourcesShowing(state.sls.env, rendered[0].state)
-			}
+		if output := s.render(states[0].sls); output != nil {
+			showing = s.sourcesShowing(best(s.matches(states[0].sls, output)))
 		}
 	}
 	if len(showing) == 1 {
-		s.place(showing[0], s.Clue.Excerpt.Number)
+		s.place(showing[0], s.faultyLine(showing[0]))
 	}
 }
 
-func (s *search) sourcesShowing(env string, state *node) (showing []*file) {
-	for n := range state.below() {
-		if n.key != "source" && n.key != "sources" {
-			continue
-		}
-		for _, source := range n.elements() {
-			for _, f := range s.sources(env, source.value) {
+func (s *search) sourcesShowing(states []match) (showing []*file) {
+	for _, m := range states {
+		for _, source := range sourcesOf(m.state) {
+			for _, f := range s.sources(m.sls.env, source.value) {
 				if f.shows(s.Clue.Excerpt) && !slices.Contains(showing, f) {
 					showing = append(showing, f)
 				}
@@ -82,6 +79,15 @@ func (s *search) sourcesShowing(env string, state *node) (showing []*file) {
 		}
 	}
 	return showing
+}
+
+func sourcesOf(state *node) (sources []element) {
+	for n := range state.below() {
+		if n.key == "source" || n.key == "sources" {
+			sources = append(sources, n.elements()...)
+		}
+	}
+	return sources
 }
 
 // sources returns the files that a state's source may stand for: those that fit its holes, or all in its folder.

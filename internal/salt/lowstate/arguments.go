@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 
 	"github.com/admissiond/admissiond/internal/salt/pyyaml"
 	"github.com/admissiond/admissiond/rewrite"
@@ -14,7 +13,7 @@ import (
 const kwargMark = "__kwarg__"
 
 // maxFunctions bounds a compound command, each function of which is judged with a copy of the options.
-const maxFunctions = 1000
+const maxFunctions = 100
 
 // An invocation is a function and its arguments as they were written.
 type invocation struct{ fun, arg, kwarg *rewrite.Value }
@@ -51,7 +50,7 @@ func (in invocation) arguments(client Client, keys otherKeys) (args, kwargs *rew
 		if in.arg != nil && in.kwarg != nil {
 			keys.keywords = nil
 		}
-	case typesPositionals(client, rewrite.Object(slices.Clone(keys.options)...)):
+	case typesPositionals(client, keys.options):
 		// The master types the arguments, and what they become is searched for keywords again.
 		var first keywords
 		positional = first.take(positional)
@@ -66,7 +65,7 @@ func (in invocation) arguments(client Client, keys otherKeys) (args, kwargs *rew
 		positional = named.take(positional)
 	}
 	named.merge(in.kwarg)
-	named.merge(rewrite.Object(keys.keywords...))
+	named.merge(keys.keywords)
 
 	kwargs = rewrite.Object(named.members...)
 	if mark := kwargs.Get(kwargMark); mark != nil && !mark.Bool() {

@@ -2,54 +2,15 @@ package lowstate
 
 import (
 	"fmt"
-	"strconv"
+	"maps"
 	"strings"
 
-	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/internal/salt/pyyaml"
 	"github.com/admissiond/admissiond/rewrite"
 )
 
 // YAML allows pillar={80: http}. A policy's input is JSON and has the key "80",
 // but a template that asks for pillar[80] must still find it.
-
-// quoteBareKeys turns such keys into text, and notes where they are.
-func (c *Call) quoteBareKeys() (err error) {
-	if !holdsBareKey(c.Document) {
-		return nil
-	}
-	seen := map[string]bool{}
-	c.Document = renameKeys(c.Document, diag.Path{}, func(parent diag.Path, key string) string {
-		text, bare := strings.CutPrefix(key, pyyaml.BareKey)
-		path := parent.Child(text)
-		if bare {
-			c.bareKeys = append(c.bareKeys, path)
-		}
-		if seen[path.String()] {
-			err = fmt.Errorf("key %q is given twice", text)
-		}
-		seen[path.String()] = true
-		return text
-	})
-	return err
-}
-
-// withBareKeys returns the document with those keys as they were.
-func (c Call) withBareKeys() *rewrite.Value {
-	if len(c.bareKeys) == 0 {
-		return c.Document
-	}
-	bare := map[string]bool{}
-	for _, path := range c.bareKeys {
-		bare[path.String()] = true
-	}
-	return renameKeys(c.Document, diag.Path{}, func(parent diag.Path, key string) string {
-		if bare[parent.Child(key).String()] {
-			return pyyaml.BareKey + key
-		}
-		return key
-	})
-}
 
 func holdsBareKey(value *rewrite.Value) bool {
 	for _, item := range value.Items() {
@@ -65,22 +26,53 @@ func holdsBareKey(value *rewrite.Value) bool {
 	return false
 }
 
-func renameKeys(value *rewrite.Value, path diag.Path, rename func(parent diag.Path, key string) string) *rewrite.Value {
+// quoteKeys turns every key into text.
+func quoteKeys(value *rewrite.Value) (_ *rewrite.Value, err error) {
 	switch value.Kind() {
 	case rewrite.KindList:
 		items := pyyaml.Listed(value)
+		for i := 0; i < len(items) && err == nil; i++ {
+			items[i], err = quoteKeys(items[i])
+		}
+		return rewrite.List(items...), err
+	case rewrite.KindObject:
+		var quoted keywords
+		for key, member := range value.Members() {
+			key = strings.TrimPrefix(key, pyyaml.BareKey)
+			if _, taken := quoted.index[key]; taken {
+				return nil, fmt.Errorf("key %q is given twice", key)
+			}
+			if member, err = quoteKeys(member); err != nil {
+				return nil, err
+			}
+			quoted.set(key, member)
+		}
+		return rewrite.Object(quoted.members...), nil
+	default:
+		return value, nil
+	}
+}
+
+// unquoteKeys makes bare again the keys of value that are bare at the same place in original.
+func unquoteKeys(value, original *rewrite.Value) *rewrite.Value {
+	switch {
+	case value.Kind() != original.Kind():
+	case value.Kind() == rewrite.KindList:
+		items := pyyaml.Listed(value)
 		for i, item := range items {
-			items[i] = renameKeys(item, path.Child(strconv.Itoa(i)), rename)
+			items[i] = unquoteKeys(item, original.Item(i))
 		}
 		return rewrite.List(items...)
-	case rewrite.KindObject:
+	case value.Kind() == rewrite.KindObject:
 		var members []rewrite.Member
+		originals := maps.Collect(original.Members())
 		for key, member := range value.Members() {
-			below := path.Child(strings.TrimPrefix(key, pyyaml.BareKey))
-			members = append(members, rewrite.Member{Key: rename(path, key), Value: renameKeys(member, below, rename)})
+			if originals[pyyaml.BareKey+key] != nil {
+				key = pyyaml.BareKey + key
+			}
+			members = append(members, rewrite.Member{Key: key, Value: unquoteKeys(member, originals[key])})
 		}
 		return rewrite.Object(members...)
-	default:
-		return value
 	}
+	return value
 }

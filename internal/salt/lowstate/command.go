@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/internal/salt/pyyaml"
 	"github.com/admissiond/admissiond/rewrite"
 )
@@ -24,8 +23,8 @@ type Command struct {
 type Call struct {
 	// Document is the normal form: client, tgt, tgt_type, fun, args, kwargs and options.
 	Document *rewrite.Value
-	// bareKeys are the keys that policies see as text, but that Salt must get as numbers, booleans or null.
-	bareKeys []diag.Path
+	// original is the document before its keys all became text, or nil if they all were.
+	original *rewrite.Value
 }
 
 // A Client is one of salt-api's ways to run a function.
@@ -89,7 +88,7 @@ func Normalize(written *rewrite.Value) (Command, error) {
 	}
 
 	functions := written.Get("fun")
-	command := Command{Compound: functions.Kind() == rewrite.KindList && client.isLocal(), Credentials: rewrite.Object(keys.credentials...)}
+	command := Command{Compound: functions.Kind() == rewrite.KindList && client.isLocal(), Credentials: keys.credentials}
 	if holdsBareKey(command.Credentials) {
 		return Command{}, errors.New("credentials must be text")
 	}
@@ -107,11 +106,12 @@ func Normalize(written *rewrite.Value) (Command, error) {
 		if err != nil {
 			return Command{}, err
 		}
-		call := Call{Document: head.With("fun", invocation.fun).With("args", args).With("kwargs", kwargs).
-			With("options", rewrite.Object(slices.Clone(keys.options)...))}
-		call.nameTest()
-		if err := call.quoteBareKeys(); err != nil {
-			return Command{}, err
+		call := Call{Document: head.With("fun", invocation.fun).With("args", args).With("kwargs", kwargs).With("options", keys.options)}
+		if call.nameTest(); holdsBareKey(call.Document) {
+			call.original = call.Document
+			if call.Document, err = quoteKeys(call.original); err != nil {
+				return Command{}, err
+			}
 		}
 		command.Calls = append(command.Calls, call)
 	}
@@ -119,22 +119,14 @@ func Normalize(written *rewrite.Value) (Command, error) {
 }
 
 // otherKeys are a command's top-level keys, apart from those that say what to run and where.
-type otherKeys struct{ credentials, options, keywords []rewrite.Member }
+type otherKeys struct{ credentials, options, keywords *rewrite.Value }
 
-func sortKeys(client Client, written *rewrite.Value) (keys otherKeys) {
+func sortKeys(client Client, written *rewrite.Value) otherKeys {
+	byRole := map[role][]rewrite.Member{}
 	for key, value := range written.Members() {
-		member := rewrite.Member{Key: key, Value: value}
-		switch roleOf(client, key) {
-		case credential:
-			keys.credentials = append(keys.credentials, member)
-		case option:
-			keys.options = append(keys.options, member)
-		case keyword:
-			keys.keywords = append(keys.keywords, member)
-		case structural:
-		}
+		byRole[roleOf(client, key)] = append(byRole[roleOf(client, key)], rewrite.Member{Key: key, Value: value})
 	}
-	return keys
+	return otherKeys{rewrite.Object(byRole[credential]...), rewrite.Object(byRole[option]...), rewrite.Object(byRole[keyword]...)}
 }
 
 type role int

@@ -44,8 +44,11 @@ func Decode(contentType string, body []byte, force func(*rewrite.Value) *rewrite
 		return nil, errors.New("the body must hold a command or a list of commands")
 	}
 	written := pyyaml.Listed(document)
-	commands := make([]Command, len(written))
+	commands, marks := make([]Command, len(written)), 0
 	for i, command := range written {
+		if marks += marksIn(command.Get("arg")); marks > pyyaml.MaxMarks {
+			return nil, pyyaml.ErrTooLarge
+		}
 		if force != nil && command.Kind() == rewrite.KindObject {
 			command = force(command)
 		}
@@ -56,19 +59,31 @@ func Decode(contentType string, body []byte, force func(*rewrite.Value) *rewrite
 	return commands, nil
 }
 
+// marksIn measures the YAML that typing the arguments may have to parse.
+func marksIn(arg *rewrite.Value) int {
+	if strings.Contains(strings.TrimSuffix(arg.Text(), "\n"), "\n") {
+		return 0 // text of several lines is never typed
+	}
+	marks := pyyaml.Marks(arg.Text())
+	for _, item := range arg.Items() {
+		marks += marksIn(item)
+	}
+	return marks
+}
+
 func decodeBody(contentType string, body []byte) (*rewrite.Value, error) {
 	switch mediaType, _, _ := strings.Cut(contentType, ";"); strings.TrimSpace(mediaType) {
 	case JSON, "text/plain":
 		return rewrite.Parse(body, nil)
 	case YAML, "text/yaml":
-		return pyyaml.Load(body)
+		return pyyaml.Load(string(body))
 	case "application/x-www-form-urlencoded":
 		return decodeForm(string(body))
 	}
 	return nil, ErrMediaType
 }
 
-// maxFields is far above any real form, and bounds the YAML parsing that one can ask for.
+// maxFields is far above any real form.
 const maxFields = 10_000
 
 // decodeForm differs from url.ParseQuery as Python does: `;` and a stray `%` are text, and blank values vanish.
@@ -77,6 +92,7 @@ func decodeForm(form string) (*rewrite.Value, error) {
 		return nil, fmt.Errorf("the form has more than %d fields", maxFields)
 	}
 	var keys []string
+	marks := 0
 	values := map[string][]*rewrite.Value{}
 	for field := range strings.SplitSeq(form, "&") {
 		key, text, _ := strings.Cut(field, "=")
@@ -89,6 +105,9 @@ func decodeForm(form string) (*rewrite.Value, error) {
 		}
 		value := rewrite.String(text)
 		if key == "arg" || key == "kwarg" {
+			if marks += marksIn(value); marks > pyyaml.MaxMarks {
+				return nil, pyyaml.ErrTooLarge
+			}
 			value = pyyaml.Argument(text)
 		}
 		if values[key] == nil {

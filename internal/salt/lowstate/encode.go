@@ -65,7 +65,7 @@ func (c Command) WithOption(name string, value *rewrite.Value) Command {
 }
 
 func (c Command) written() *rewrite.Value {
-	client, first := c.Client(), c.Calls[0].withBareKeys()
+	client, first := c.Client(), unquoteKeys(c.Calls[0].Document, c.Calls[0].original)
 	var out keywords
 	out.merge(first.Get("options"))
 	out.merge(c.Credentials)
@@ -93,7 +93,7 @@ func (c Command) written() *rewrite.Value {
 func (c Command) compound() (functions, arguments *rewrite.Value) {
 	var names, lists []*rewrite.Value
 	for _, call := range c.Calls {
-		document := call.withBareKeys()
+		document := unquoteKeys(call.Document, call.original)
 		list := pyyaml.Listed(document.Get("args"))
 		if kwargs := document.Get("kwargs"); !kwargs.IsZero() {
 			list = append(list, kwargs.With(kwargMark, rewrite.Bool(true)))

@@ -20,8 +20,19 @@ import (
 // express. Its literal follows. No real key starts so, since this is not UTF-8.
 const BareKey = "\xff"
 
-// maxAliasedBytes bounds the text that aliases may add to a request.
-const maxAliasedBytes = 16 << 20
+// MaxMarks bounds the punctuation in what is parsed for one request, and with it the parser's memory.
+const MaxMarks = 1_000_000
+
+// Marks counts the characters of text that can each begin a value.
+func Marks(text string) (marks int) {
+	for _, mark := range []string{",", ":", "[", "{", "- ", "-\n", "-\r", "?"} {
+		marks += strings.Count(text, mark)
+	}
+	return marks
+}
+
+// ErrTooLarge is the error for more than [MaxMarks].
+var ErrTooLarge = fmt.Errorf("the YAML has more than %d commas, colons, dashes and brackets", MaxMarks)
 
 // Parse reads the syntax of one document. An empty one has a nil root.
 func Parse(data []byte) (*yaml.Node, error) {
@@ -42,12 +53,21 @@ func Parse(data []byte) (*yaml.Node, error) {
 }
 
 // Load reads a caller's document, and refuses what JSON could not carry to a policy.
-func Load(data []byte) (*rewrite.Value, error) {
-	root, err := Parse(data)
+func Load(text string) (*rewrite.Value, error) {
+	const roomForAliases = 4 << 20
+	return load(text, len(text)+roomForAliases)
+}
+
+// load refuses a document that its aliases would expand to more than size.
+func load(text string, size int) (*rewrite.Value, error) {
+	if Marks(text) > MaxMarks {
+		return nil, ErrTooLarge
+	}
+	root, err := Parse([]byte(text))
 	if err != nil || root == nil {
 		return rewrite.Null(), err
 	}
-	l := loader{valuesLeft: rewrite.MaxValues, bytesLeft: len(data) + maxAliasedBytes}
+	l := loader{valuesLeft: rewrite.MaxValues, bytesLeft: size}
 	return l.value(root, 0)
 }
 
@@ -74,7 +94,7 @@ func (l *loader) value(node *yaml.Node, depth int) (*rewrite.Value, error) {
 
 func (l *loader) strictValue(node *yaml.Node, depth int) (*rewrite.Value, error) {
 	l.valuesLeft--
-	l.bytesLeft -= len(node.Value)
+	l.bytesLeft -= max(1, len(node.Value))
 	switch {
 	case l.valuesLeft < 0 || l.bytesLeft < 0:
 		return nil, fault(node, "the document is too large once its aliases are expanded")

@@ -97,7 +97,7 @@ func Argument(text string) *rewrite.Value {
 		strings.Contains(text, "_") && strings.Trim(trimmed, "0123456789_") == "":
 		return asText
 	}
-	value, err := Load([]byte(text))
+	value, err := load(text, 4*len(text))
 	switch kind := value.Kind(); {
 	case err != nil:
 		return asText
