@@ -22,16 +22,17 @@ func (p *Proxy) admit(w http.ResponseWriter, r *http.Request, route Route) {
 	defer p.record(d)
 	w.Header().Set(requestIDHeader, d.id)
 
-	if err := p.decide(w, r, d); err != nil {
+	held := p.limits.newClaim()
+	defer held.release()
+	if err := p.decide(w, r, d, held); err != nil {
 		d.problem = problemOf(err)
 		d.problem.RequestID = d.id
+		p.limits.hurry(w)
 		d.status = p.refuse(w, r, d.problem)
 	}
 }
 
-func (p *Proxy) decide(w http.ResponseWriter, r *http.Request, d *decision) error {
-	held := p.limits.newClaim()
-	defer held.release()
+func (p *Proxy) decide(w http.ResponseWriter, r *http.Request, d *decision, held *claim) error {
 	body, err := held.readBody(w, r)
 	if err != nil {
 		return err
@@ -45,7 +46,6 @@ func (p *Proxy) decide(w http.ResponseWriter, r *http.Request, d *decision) erro
 	if d.verdict, err = d.admission.Judge(r.Context(), p.config.Policies()); err != nil {
 		return err
 	}
-	d.forwarded = true
 	return p.forward(w, r, d)
 }
 
@@ -57,6 +57,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, d *decision) (fa
 			request.Out.Header.Del(name)
 		}
 		setBody(request.Out, d.admission.Forward(request.Out))
+		d.forwarded = true
 	}
 	relay.ModifyResponse = func(response *http.Response) error {
 		err := p.edit(r, response, d.id, func(reply *Reply) *diag.Problem {
@@ -64,6 +65,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, d *decision) (fa
 			return d.problem
 		})
 		d.status = response.StatusCode
+		p.limits.hurry(w)
 		return err
 	}
 	relay.ErrorHandler = func(_ http.ResponseWriter, _ *http.Request, err error) {

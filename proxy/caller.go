@@ -27,13 +27,21 @@ func (p *Proxy) caller(r *http.Request) netip.Addr {
 		return address
 	}
 	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header["X-Forwarded-For"], ","), ",")) {
-		previous, err := netip.ParseAddr(strings.TrimSpace(hop))
+		previous, err := parseHop(strings.TrimSpace(hop))
 		if err != nil || !p.trusts(address) {
 			break
 		}
 		address = previous.Unmap().WithZone("")
 	}
 	return address
+}
+
+// parseHop allows for the port that some load balancers add.
+func parseHop(hop string) (netip.Addr, error) {
+	if withPort, err := netip.ParseAddrPort(hop); err == nil {
+		return withPort.Addr(), nil
+	}
+	return netip.ParseAddr(hop)
 }
 
 func peer(r *http.Request) netip.Addr {

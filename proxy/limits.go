@@ -17,9 +17,12 @@ import (
 )
 
 const (
-	// smallBody covers nearly every real job. Such bodies are read at once, so
-	// that callers who announce large ones and stall cannot hold them up.
+	// firstRead is all that a caller who announces a body and stalls is given.
+	firstRead = 32 << 10
+	// smallBody covers nearly every real job. Such bodies never wait to be read.
 	smallBody = 256 << 10
+	// lightLoad is the weight of a job of some twenty tasks. Up to it, no request waits behind a heavier one.
+	lightLoad = 10_000
 	// maxWait is how long a request waits for its share of memory.
 	maxWait = 5 * time.Second
 )
@@ -30,16 +33,26 @@ type limits struct {
 	maxBody     int64
 	bodyTimeout time.Duration
 
-	admissions, largeBytes, values *semaphore.Weighted
+	admissions *semaphore.Weighted
+	// A body takes bytes as it arrives, so a caller who stalls holds little. When there are none
+	// left, it queues for a turn to be read to its end: bodies that waited for bytes could deadlock.
+	bytes, turns *semaphore.Weighted
+	// light and heavy are shared out by [weigh].
+	light, heavy *semaphore.Weighted
 }
 
+const (
+	turnsAtOnce = 2
+	lightBudget = rewrite.MaxValues / 2
+	heavyBudget = rewrite.MaxValues * 2
+)
+
 func newLimits(config Config) *limits {
-	const largestAtOnce = 2
 	return &limits{
 		maxBody: config.MaxBody, bodyTimeout: config.BodyTimeout,
 		admissions: semaphore.NewWeighted(int64(config.MaxAdmissions)),
-		largeBytes: semaphore.NewWeighted(largestAtOnce * config.MaxBody),
-		values:     semaphore.NewWeighted(largestAtOnce * rewrite.MaxValues),
+		bytes:      semaphore.NewWeighted(config.MaxBody), turns: semaphore.NewWeighted(turnsAtOnce),
+		light: semaphore.NewWeighted(lightBudget), heavy: semaphore.NewWeighted(heavyBudget),
 	}
 }
 
@@ -62,13 +75,22 @@ func (c *claim) release() {
 	}
 }
 
-func (c *claim) await(ctx context.Context, of *semaphore.Weighted, n int64) error {
+func (c *claim) take(of *semaphore.Weighted, n int64) bool {
 	if !of.TryAcquire(n) {
-		ctx, cancel := context.WithTimeout(ctx, maxWait)
-		defer cancel()
-		if of.Acquire(ctx, n) != nil {
-			return overloaded("too many large requests are being admitted")
-		}
+		return false
+	}
+	c.shares = append(c.shares, share{of, n})
+	return true
+}
+
+func (c *claim) await(ctx context.Context, of *semaphore.Weighted, n int64) error {
+	if c.take(of, n) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, maxWait, overloaded("too many large requests are being admitted"))
+	defer cancel()
+	if of.Acquire(ctx, n) != nil {
+		return context.Cause(ctx)
 	}
 	c.shares = append(c.shares, share{of, n})
 	return nil
@@ -89,46 +111,73 @@ func (c *claim) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error)
 	}
 	_ = connection.SetReadDeadline(time.Time{})
 
-	if !c.admissions.TryAcquire(1) {
+	weight, budget := weigh(body), c.light
+	if weight > lightLoad {
+		budget = c.heavy
+	}
+	if err := c.await(r.Context(), budget, min(weight, heavyBudget)); err != nil {
+		return nil, err
+	}
+	// Last, so that those who wait for memory keep nobody else out.
+	if !c.take(c.admissions, 1) {
 		return nil, overloaded("too many requests are being admitted (--max-admissions)")
 	}
-	c.shares = append(c.shares, share{c.admissions, 1})
-	return body, c.await(r.Context(), c.values, mostValuesIn(body))
+	return body, nil
 }
 
-func (c *claim) read(r *http.Request) ([]byte, error) {
-	var body bytes.Buffer
-	expected := r.ContentLength
-	if expected < 0 {
-		expected = c.maxBody
+func (c *claim) read(r *http.Request) (body []byte, err error) {
+	longest := r.ContentLength
+	if longest <= 0 {
+		longest = c.maxBody
 	}
-	body.Grow(int(min(max(r.ContentLength, 0), smallBody)) + bytes.MinRead)
-	_, err := body.ReadFrom(io.LimitReader(r.Body, min(smallBody, c.maxBody)+1))
-	if err == nil && body.Len() > smallBody {
-		if err := c.await(r.Context(), c.largeBytes, expected); err != nil {
-			return nil, err
+	for err == nil {
+		if len(body) == cap(body) {
+			// The spare byte shows whether the body ends there.
+			if body, err = c.grow(r.Context(), body, longest+1); err != nil {
+				return nil, err
+			}
 		}
-		body.Grow(int(expected) - body.Len() + bytes.MinRead + 1)
-		_, err = body.ReadFrom(io.LimitReader(r.Body, c.maxBody+1-int64(body.Len())))
+		var n int
+		n, err = r.Body.Read(body[len(body):cap(body)])
+		if body = body[:len(body)+n]; int64(len(body)) > longest {
+			return nil, c.tooLarge()
+		}
 	}
 	switch {
+	case errors.Is(err, io.EOF):
+		return body, nil
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return nil, diag.Refusal(diag.TooSlow, http.StatusRequestTimeout, "proxy.body_timeout",
 			fmt.Sprintf("the request body did not arrive within %v (--body-timeout)", c.bodyTimeout), "")
-	case err != nil:
-		return nil, diag.Refusal(diag.BadRequest, http.StatusBadRequest, "proxy.body_truncated",
-			fmt.Sprintf("the request body is truncated: %v", err), "")
-	case int64(body.Len()) > c.maxBody:
-		return nil, c.tooLarge()
 	}
-	return body.Bytes(), nil
+	return nil, diag.Refusal(diag.BadRequest, http.StatusBadRequest, "proxy.body_truncated",
+		fmt.Sprintf("the request body is truncated: %v", err), "")
 }
 
-// mostValuesIn bounds the number of JSON values from above, without parsing:
-// each but the first follows a comma or a bracket.
-func mostValuesIn(body []byte) int64 {
-	n := 1 + bytes.Count(body, []byte{','}) + bytes.Count(body, []byte{'['}) + bytes.Count(body, []byte{'{'})
-	return int64(min(n, rewrite.MaxValues))
+// grow returns body with room for more, up to a length of most.
+func (c *claim) grow(ctx context.Context, body []byte, most int64) ([]byte, error) {
+	have := int64(len(body))
+	size := min(max(2*have, firstRead), most)
+	if size > smallBody && !c.take(c.bytes, size-have) {
+		if err := c.await(ctx, c.turns, 1); err != nil {
+			return nil, err
+		}
+		size = most
+	}
+	return append(make([]byte, 0, size), body...), nil
+}
+
+// weigh estimates from above how many values a body will become, without parsing it. Each but the
+// first follows a comma or a bracket, and even an empty object may be given defaults for all its fields.
+func weigh(body []byte) int64 {
+	const fieldsOfAnObject = 32
+	return int64(1 + bytes.Count(body, []byte{','}) + bytes.Count(body, []byte{'['}) + fieldsOfAnObject*bytes.Count(body, []byte{'{'}))
+}
+
+// hurry gives the caller as long to take the reply as it had to send the request.
+// One who never reads would otherwise keep its share for ever.
+func (l *limits) hurry(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(l.bodyTimeout))
 }
 
 func (l *limits) tooLarge() *diag.Problem {

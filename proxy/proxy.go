@@ -128,7 +128,7 @@ func (p *Proxy) pass(w http.ResponseWriter, r *http.Request, route Route) {
 	}
 	relay.ModifyResponse = func(response *http.Response) error {
 		p.metrics.passed(response.StatusCode)
-		if !route.Explained || response.StatusCode < http.StatusBadRequest || r.Method == http.MethodHead {
+		if !route.Explained || response.StatusCode < http.StatusBadRequest || r.Method == http.MethodHead || !isReadable(response) {
 			return nil
 		}
 		return p.edit(r, response, rand.Text(), func(reply *Reply) *diag.Problem {

@@ -64,6 +64,12 @@ func (r *Reply) describe(header http.Header) {
 	}
 }
 
+// isReadable reports whether readReply knows the response's encoding.
+func isReadable(response *http.Response) bool {
+	encoding := response.Header.Get("Content-Encoding")
+	return encoding == "" || encoding == "gzip" || encoding == "deflate"
+}
+
 func readReply(response *http.Response) (reply *Reply, err error) {
 	defer response.Body.Close()
 	var body io.Reader = response.Body
