@@ -9,7 +9,6 @@ import (
 
 	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/internal/nomad/explain"
-	"github.com/admissiond/admissiond/internal/nomad/source"
 	"github.com/admissiond/admissiond/policy"
 	"github.com/admissiond/admissiond/proxy"
 )
@@ -21,7 +20,7 @@ func (b *bystander) Judge(context.Context, *policy.Set) (proxy.Verdict, error) {
 	return proxy.Verdict{}, nil
 }
 
-func (b *bystander) Explain(_ context.Context, reply *proxy.Reply) *diag.Problem {
+func (b *bystander) Explain(ctx context.Context, reply *proxy.Reply) *diag.Problem {
 	if reply.Status < http.StatusBadRequest {
 		return nil
 	}
@@ -29,17 +28,9 @@ func (b *bystander) Explain(_ context.Context, reply *proxy.Reply) *diag.Problem
 	if b.kind != parseHCL || json.Unmarshal(b.raw, &parse) != nil {
 		return b.shown(upstreamProblem(reply))
 	}
-	found := explainHCL(string(reply.Body), parse.JobHCL, parse.Variables)
-	return b.shown(diag.NewProblem(diag.Upstream, reply.Status, string(reply.Body), found...))
-}
-
-// explainHCL explains Nomad's failure to parse a job file, with the lines at fault.
-func explainHCL(failure, hcl, variables string) []diag.Diagnostic {
-	found, text := explain.ParseErrors(failure, hcl, variables), source.Parse(hcl, "hcl2", nil)
-	for _, d := range found {
-		if d.Source != nil && d.Source.File == "" {
-			d.Source.Snippet = text.Snippet(*d.Source)
-		}
-	}
-	return found
+	problem := upstreamProblem(reply)
+	withRoomFor(ctx, parse.JobHCL, func() {
+		problem = diag.NewProblem(diag.Upstream, reply.Status, problem.Detail, explain.ParseErrors(problem.Detail, parse.JobHCL, parse.Variables)...)
+	})
+	return b.shown(problem)
 }

@@ -24,6 +24,10 @@ func (r *review) dryRun(ctx context.Context, job *rewrite.Value) (*dryRun, error
 	if r.dry != nil {
 		return r.dry, nil
 	}
+	if len(fatalFaults(job)) > 0 { // the job is refused anyway, and Nomad would not answer
+		r.dry = &dryRun{warnings: explain.SilentDeprecations(job, nil)}
+		return r.dry, nil
+	}
 	reply, err := r.caller.rehearse(ctx, job)
 	switch {
 	case err != nil:

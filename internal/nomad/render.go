@@ -60,7 +60,7 @@ func fromUI(r *http.Request) bool {
 // Render implements [proxy.Orchestrator].
 func (o *Orchestrator) Render(r *http.Request, problem *diag.Problem) proxy.Reply {
 	forMachine := o.wantsJSON(r)
-	if classify(r).kind == validate && failsValidation(problem.Kind, forMachine) {
+	if classify(r).kind == validate && (failsValidation(problem.Kind, forMachine) || slices.ContainsFunc(problem.Errors, isFatalFault)) {
 		return failedValidation(problem)
 	}
 	if forMachine {

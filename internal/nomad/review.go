@@ -46,6 +46,7 @@ func (r *review) judge(ctx context.Context, policies *policy.Set) (_ proxy.Verdi
 	if r.outcome, err = policies.Admit(ctx, subject); err != nil {
 		return proxy.Verdict{}, r.discreetFailure(err, policies)
 	}
+	r.outcome.Findings = append(r.outcome.Findings, fatalFaults(r.mutated())...)
 	return r.verdict(policies), nil
 }
 
@@ -55,13 +56,18 @@ func (r *review) verdict(policies *policy.Set) proxy.Verdict {
 	for _, found := range r.place(r.outcome.Findings) {
 		verdict.Add(r.discreet(found, policies))
 	}
+	quota := newQuota(len(r.outcome.Changes))
 	for _, change := range r.outcome.Changes {
+		if !quota.admits(&change.By, diag.Change) {
+			continue
+		}
 		field := source.Field(r.mutated(), change.Path)
 		if change.Op == rewrite.OpRemove {
 			field = source.Field(r.job, change.Submitted)
 		}
 		verdict.Add(r.discreet(policy.Notice(change, field), policies))
 	}
+	verdict.Add(quota.remarks()...)
 	return verdict
 }
 
@@ -76,9 +82,10 @@ func (r *review) admitted() *rewrite.Value {
 	return r.mutated()
 }
 
-// place turns pointers into the mutated job into places in what the caller wrote.
+// place turns pointers into the mutated job into places in what the caller wrote. It keeps to a [quota].
 func (r *review) place(found []diag.Diagnostic) []diag.Diagnostic {
-	placed := slices.Clone(found)
+	quota := newQuota(len(found))
+	placed := slices.DeleteFunc(slices.Clone(found), func(d diag.Diagnostic) bool { return !quota.admits(d.Rule, d.Severity) })
 	for i := range placed {
 		d := &placed[i]
 		if d.Pointer == nil {
@@ -90,7 +97,7 @@ func (r *review) place(found []diag.Diagnostic) []diag.Diagnostic {
 			d.Source = r.source().Locate(d.Pointer)
 		}
 	}
-	return placed
+	return append(placed, quota.remarks()...)
 }
 
 // A fingerprint is equal for findings that say the same about the same place.

@@ -27,13 +27,14 @@ func newSubmission(r *request) (proxy.Admission, error) {
 		return nil, diag.Refusal(diag.BadRequest, http.StatusBadRequest, "proxy.job_missing",
 			"Job must be specified", `wrap the job: {"Job": {...}}`)
 	}
+	if err := checkSize(job); err != nil {
+		return nil, err
+	}
 	s := &submission{request: r, review: &review{caller: r.caller, operation: register, job: job}}
 	if r.kind == register {
 		s.review.keepCounts, s.review.keepResources = r.body.Get("PreserveCounts").Bool(), r.body.Get("PreserveResources").Bool()
 		if file := r.body.Get("Submission"); file.Get("Source").Text() != "" {
-			s.review.source = sync.OnceValue(func() *source.Map {
-				return source.Parse(file.Get("Source").Text(), file.Get("Format").Text(), job)
-			})
+			s.review.source = sync.OnceValue(func() *source.Map { return readSubmission(r.incoming.Context(), file, job) })
 		}
 	}
 	return s, nil
@@ -48,7 +49,7 @@ func (s *submission) Judge(ctx context.Context, policies *policy.Set) (_ proxy.V
 		return s.verdict, err
 	}
 	if len(s.verdict.Errors) > 0 {
-		return s.verdict, proxy.Denial(http.StatusBadRequest, s.review.withNomadsFindings(ctx, s.verdict.Report))
+		return s.verdict, refusal(s.review.withNomadsFindings(ctx, s.verdict.Report))
 	}
 	if failure := s.review.withheld(); failure != nil {
 		return s.verdict, s.problem(failure)

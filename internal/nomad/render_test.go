@@ -1,0 +1,63 @@
+package nomad
+
+import (
+	"net/http"
+	"testing"
+
+	diag "github.com/admissiond/admissiond/errors"
+)
+
+func TestWhoWantsJSON(t *testing.T) {
+	for _, c := range []struct {
+		headers            []string
+		onJobs, everywhere bool
+	}{
+		{headers: nil},
+		{headers: []string{"Accept: "}},
+		{headers: []string{"Accept: ;;;,/"}},
+		{headers: []string{"Accept: */*"}, onJobs: true},
+		{headers: []string{"Accept: application/*"}, onJobs: true},
+		{headers: []string{"Accept: */*;q=0"}},
+		{headers: []string{"Accept: text/plain"}},
+		{headers: []string{"Accept: text/html, */*;q=0.8"}},
+		{headers: []string{"Accept: text/plain;q=0.1, */*"}, onJobs: true},
+		{headers: []string{"Accept: application/json"}, everywhere: true},
+		{headers: []string{"Accept: Application/JSON; charset=utf-8"}, everywhere: true},
+		{headers: []string{"Accept: application/problem+json"}, everywhere: true},
+		{headers: []string{"Accept: application/json, text/plain, */*"}, everywhere: true},
+		{headers: []string{"Accept: image/png", "Accept: application/json"}, everywhere: true},
+		{headers: []string{"Accept: application/json;q=0.5, text/plain"}},
+		{headers: []string{"Accept: application/json;q=0, */*"}},
+		{headers: []string{"Accept: application/json", "Referer: https://nomad.example/ui/jobs/run"}},
+		{headers: []string{"Accept: */*", "Referer: https://nomad.example/ui"}},
+		{headers: []string{"Accept: */*", "Referer: https://portal.example/uikit?next=/ui/"}, onJobs: true},
+	} {
+		for path, want := range map[string]bool{"/v1/job/web": c.onJobs || c.everywhere, "/v1/nodes": c.everywhere} {
+			r := incoming(t, "GET "+path, "", c.headers...)
+			for format, want := range map[ErrorFormat]bool{"auto": want, AlwaysJSON: true, AlwaysText: false} {
+				if got := (&Orchestrator{ErrorFormat: format}).wantsJSON(r); got != want {
+					t.Errorf("%s with %q, format %s: got %v", path, c.headers, format, got)
+				}
+			}
+		}
+	}
+}
+
+// On any other status than 200, `nomad job validate` checks the job itself and reports success.
+func TestWhatFailsAValidation(t *testing.T) {
+	const status = http.StatusTeapot
+	for kind, want := range map[diag.Kind][2]int{
+		diag.Denied:        {200, 200},
+		diag.PolicyFailure: {200, status},
+		diag.Forbidden:     {200, status},
+		diag.BadRequest:    {status, status},
+	} {
+		var got [2]int
+		for i, header := range []string{"", "Accept: */*"} {
+			got[i] = new(Orchestrator).Render(incoming(t, "PUT "+validatePath, "", header), diag.Refusal(kind, status, "a", "b", "")).Status
+		}
+		if got != want {
+			t.Errorf("%s, for a person and for a machine: got %v, want %v", kind, got, want)
+		}
+	}
+}
