@@ -40,11 +40,15 @@ func (c *testCommand) Run(ctx context.Context) error {
 		return err
 	}
 	results, err := suite.Run(ctx)
-	for _, jobCase := range jobCases {
-		results = append(results, jobCase.Run(ctx, suite))
-	}
-	if err := errors.Join(err, ctx.Err()); err != nil {
+	if err != nil {
 		return err
+	}
+	for _, jobCase := range jobCases {
+		result, err := jobCase.Run(ctx, suite)
+		if err != nil {
+			return err
+		}
+		results = append(results, result)
 	}
 	passed := c.printResults(results)
 	if covered := c.printCoverage(suite, len(results) > 0); !passed || !covered {

@@ -134,6 +134,18 @@ func TestCheckOfflineAsksNoServer(t *testing.T) {
 	}
 }
 
+func TestCheckGivesNoVerdictInAnOutage(t *testing.T) {
+	t.Parallel()
+	for status, text := range map[int]string{500: "No cluster leader", 503: "<h1>Unavailable</h1>", 200: "<h1>Welcome</h1>"} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, text, status) }))
+		defer server.Close()
+		got := admissiond(t, refuseAll.Dir(t), nil, "check", "--policies=.", "--upstream", server.URL, "job.json")
+		if got.Status != 2 || got.Stdout != "" {
+			t.Errorf("for %d %s, status %d: %s", status, text, got.Status, got.Output())
+		}
+	}
+}
+
 func TestCheckReadsWhatPowerShellWrites(t *testing.T) {
 	t.Parallel()
 	var littleEndian []byte

@@ -70,13 +70,15 @@ func Find(dir string) ([]Case, error) {
 	return all, errors.Join(append(mistakes, err)...)
 }
 
-// Run takes the case's job through the suite's policies.
-func (c Case) Run(ctx context.Context, suite *policy.Suite) policy.TestResult {
+// Run takes the case's job through the suite's policies. An error is no fault of the case or of those.
+func (c Case) Run(ctx context.Context, suite *policy.Suite) (policy.TestResult, error) {
 	result := c.result
-	if err := c.run(ctx, suite); err != nil {
+	if err := c.run(ctx, suite); errors.Is(err, jobfile.ErrNoConverter) {
+		return result, fmt.Errorf("cannot run case %q: %w", result.Name, err)
+	} else if err != nil {
 		result.Failure = err.Error()
 	}
-	return result
+	return result, context.Cause(ctx)
 }
 
 func (c Case) run(ctx context.Context, suite *policy.Suite) (err error) {

@@ -111,7 +111,7 @@ func (c *Client) page(ctx context.Context, path string, query url.Values, into a
 	case response.StatusCode == http.StatusForbidden:
 		return "", needsToken("list-jobs and read-job")
 	case response.StatusCode != http.StatusOK:
-		return "", fmt.Errorf("%s: %.200s", response.Status, body)
+		return "", fmt.Errorf("the upstream said %d %.200q", response.StatusCode, body)
 	case json.Unmarshal(body, into) != nil:
 		return "", errors.New("the upstream's answer is not Nomad's usual one")
 	}

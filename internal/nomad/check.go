@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/nomad/api"
@@ -91,6 +92,9 @@ func (c *Client) complete(ctx context.Context, r *review, report diag.Report) (d
 	} else if err != nil {
 		return report, tokenAdvice(err)
 	}
+	if dry.isOutage() {
+		return report, fmt.Errorf("the upstream said %d %.200q", dry.failure.Status, dry.failure.Body)
+	}
 	report = merge(report, r.place(dry.errors), r.place(dry.warnings))
 	for _, rule := range r.outcome.Unjudged {
 		report.Add(unjudged(rule, "it reads what only Nomad knows", "add --upstream"))
@@ -99,6 +103,13 @@ func (c *Client) complete(ctx context.Context, r *review, report diag.Report) (d
 		report.Add(notJudged("a policy may read the caller's address, which only the proxy knows: it was judged without one", ""))
 	}
 	return report, nil
+}
+
+// isOutage reports whether the dry run failed for a reason that is not the job's.
+// Nomad refuses jobs with 400 and 500; any other status is a limit's or a load balancer's.
+func (d *dryRun) isOutage() bool {
+	return d.failure != nil && (!slices.Contains([]int{http.StatusBadRequest, http.StatusInternalServerError}, d.failure.Status) ||
+		slices.ContainsFunc(d.errors, func(found diag.Diagnostic) bool { return found.Code == "nomad.cluster.no_leader" }))
 }
 
 func (c *Client) parseUpstream(ctx context.Context, request []byte) (status int, body []byte, err error) {

@@ -3,6 +3,7 @@ package nomad
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -44,7 +45,8 @@ type Finding struct {
 	Value *rewrite.Value
 }
 
-// Try returns what the policies say about a trial. A policy that fails is an error, whatever its mode.
+// Try returns what the policies say about a trial. A policy that fails is an
+// error, whatever its mode, and so is anything that the proxy has to say of its own.
 func (c *Client) Try(ctx context.Context, trial Trial) ([]Finding, error) {
 	r, who := c.reviewFile(trial.File, trial.Job), trial.Identity.complete()
 	r.caller.current, r.caller.self, r.caller.ip = &storedJob{trial.Current}, who.token(), who.IP
@@ -64,9 +66,9 @@ func (c *Client) Try(ctx context.Context, trial Trial) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, d := range slices.Concat(verdict.Notices, verdict.Waived) {
-		if strings.HasPrefix(d.Code, "proxy.policy_") {
-			return nil, &policy.Failure{Diagnostic: d}
+	for _, d := range slices.Concat(verdict.All(), verdict.Waived) {
+		if d.Rule == nil || strings.HasPrefix(d.Code, "proxy.policy_") {
+			return nil, errors.New(d.Detail)
 		}
 	}
 	var found []Finding

@@ -3,9 +3,10 @@ package jobfile
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -22,7 +23,10 @@ func (p Parser) parseWithCLI(ctx context.Context, cli string, file File) (*rewri
 		args = append(args, "-var="+setting)
 	}
 	for _, varFile := range p.VarFiles {
-		path, err := filepath.Abs(varFile.Name)
+		path, err := privateCopy(varFile)
+		if path != "" {
+			defer os.Remove(path)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -39,6 +43,17 @@ func (p Parser) parseWithCLI(ctx context.Context, cli string, file File) (*rewri
 		return nil, &InvalidError{explainCLI(strings.TrimPrefix(faults, "unable to parse var file: "), file, labels)}
 	}
 	return nil, fmt.Errorf("%s job run -output: %w: %s", cli, err, bytes.TrimSpace(complaint.Bytes()))
+}
+
+// privateCopy writes a file's text where only this user can read it. The original
+// may be a pipe that is spent by now, or be saved in a way that the CLI cannot read.
+func privateCopy(file File) (path string, _ error) {
+	copied, err := os.CreateTemp("", "admissiond-vars")
+	if err != nil {
+		return "", err
+	}
+	_, err = copied.WriteString(file.Text)
+	return copied.Name(), errors.Join(err, copied.Close())
 }
 
 // converted reads what a converter made of HCL.

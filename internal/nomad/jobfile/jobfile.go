@@ -61,6 +61,9 @@ type InvalidError struct{ Found []diag.Diagnostic }
 
 func (e *InvalidError) Error() string { return diag.Report{Errors: e.Found}.Text(diag.Style{}) }
 
+// ErrNoConverter is an HCL file with nothing at hand to read it.
+var ErrNoConverter = errors.New("HCL needs the nomad CLI on PATH, or else `check --upstream`; a JSON job needs neither")
+
 // A Parser has what HCL needs beside the file itself. NOMAD_VAR_* are read from the environment.
 type Parser struct {
 	// Vars are NAME=VALUE.
@@ -85,5 +88,5 @@ func (p Parser) Parse(ctx context.Context, file File) (*rewrite.Value, error) {
 	case p.Remote != nil:
 		return p.parseRemotely(ctx, file)
 	}
-	return nil, errors.New("HCL needs the nomad CLI on PATH, or else `check --upstream`; a JSON job needs neither")
+	return nil, ErrNoConverter
 }

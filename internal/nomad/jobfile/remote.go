@@ -37,7 +37,7 @@ func (p Parser) parseRemotely(ctx context.Context, file File) (*rewrite.Value, e
 	case status == http.StatusOK:
 		return converted(body, "the upstream")
 	case status != http.StatusBadRequest:
-		return nil, fmt.Errorf("the upstream could not parse it: %d %.200s", status, body)
+		return nil, fmt.Errorf("the upstream could not parse it: %d %.200q", status, body)
 	}
 	found := explainHCL(string(body), file, variables)
 	for i, d := range found {
