@@ -138,6 +138,20 @@
       {% set sites = pillar['sites'] %}
   want: [{code: yaml_syntax, sls: value_breaks_yaml}]
 
+- name: yaml_in_macro
+  render: true
+  files:
+    yaml_in_macro.sls: |
+      {% from 'lib/cron.jinja' import often %}
+      {{ often('sweep') }}
+    lib/cron.jinja: |
+      {% macro often(job) %}
+      {{ job }}:
+        test.nop:
+          - minute: */5 <<0
+      {% endmacro %}
+  want: [{code: yaml_syntax, sls: yaml_in_macro, hint: "quote"}]
+
 - name: imported_yaml
   files:
     imported_yaml/init.sls: |
@@ -212,6 +226,31 @@
       {% set port = 8080 %}
       {% set address = 'localhost:' + port %} <<0
   want: [{code: jinja_error, sls: number_joined, variable: port}]
+
+- name: loop_left_open
+  files:
+    loop_left_open.sls: |
+      {% for tier in ['web', 'db'] %} <<0
+      {{ tier }}:
+        test.nop:
+          - name: {{ tier }}
+  want: [{code: jinja_syntax, sls: loop_left_open}]
+
+- name: long_map
+  files:
+    long_map/init.sls: |
+      {% from './map.jinja' import app with context %}
+    long_map/map.jinja: |
+      {% set app = {
+        'user': 'app',
+        'group': 'app',
+        'home': '/srv/app',
+        'shell': 'sh',
+        'mode': '0750',
+        'zone': 'default',
+        'rack': grains.zone.rack, <<0
+      } %}
+  want: [{code: jinja_undefined, sls: long_map, variable: grains.zone}]
 
 - name: deep_include
   files:
@@ -364,6 +403,15 @@
         'db*': [postgres]
   want: [{code: top_no_match}]
 
+- name: top_is_not_yaml
+  alone: true
+  call: {arg: []}
+  files:
+    top.sls: |
+      base:
+        *: [motd] <<0
+  want: [{code: top_no_match, hint: "quote"}]
+
 - name: broken_pillar
   alone: true
   call: {kwarg: {test: true, pillarenv: base}}
@@ -398,3 +446,7 @@
   files:
     lists_errors.sls: |
       error: test.fail_without_changes
+- name: no_states
+  files:
+    no_states.sls: |
+      {# Nothing to do on this minion. #}

@@ -14,7 +14,7 @@ type message struct {
 }
 
 // placeholder is {sls} and the like in a message, or {} for a part that does not matter.
-var placeholder = regexp.MustCompile(`\{(env|sls|id|function|name|word|target|)\}`)
+var placeholder = regexp.MustCompile(`\{(env|sls|id|function|name|word|module|target|)\}`)
 
 // sentence compiles a pattern for the start of a message.
 func sentence(pattern string) *regexp.Regexp {
@@ -43,9 +43,9 @@ var compileMessages = []message{
 	{sentence(`The function "{word}" in state "{id}" in SLS "{sls}" has whitespace`), StateMalformed, ExtraFunction, spaceHint},
 	{sentence(`Multiple dictionaries defined in argument of state '{id}' in SLS '{sls}'`), StateMalformed, ID, listHint},
 	{sentence(`Requisite declaration {} in (?:state {id} in )?SLS {sls} is not formed as a single key`), StateMalformed, ID, requisiteHint},
-	{sentence(`Invalid requisite type '{word}' in state '{id}', in SLS '{sls}'`), StateMalformed, Argument, requisiteHint},
-	{sentence(`Invalid requisite in {}: {word} for {}, in SLS '{sls}'`), StateMalformed, Argument, requisiteHint},
-	{sentence(`Invalid requisite in {}: {word} for {} in SLS '{sls}'`), StateMalformed, Argument, requisiteHint},
+	{sentence(`Invalid requisite type '{word}' in state '{id}', in SLS '{sls}'`), StateMalformed, RequisiteModule, requisiteHint},
+	{sentence(`Invalid requisite in {}: {word} for {}, in SLS '{sls}'`), StateMalformed, RequisiteModule, requisiteHint},
+	{sentence(`Invalid requisite in {}: {word} for {} in SLS '{sls}'`), StateMalformed, RequisiteModule, requisiteHint},
 	{sentence(`Illegal requisite "`), StateMalformed, Nowhere, requisiteHint},
 	{sentence(`(?P<word>Include|Exclude) Declaration in SLS {sls} is not formed as a list`), StateMalformed, Section, "put each item on its own line below, after a dash"},
 	{sentence(`Badly formatted include {} in SLS '{env}:{sls}'`), StateMalformed, Nowhere, ""},
@@ -61,7 +61,7 @@ var compileMessages = []message{
 	{sentence(`Detected conflicting IDs.*The conflicting ID is '{id}' and is found in SLS '{}' and SLS '{env}:{sls}'`), DuplicateID, ID, "rename one of the two, or change the first through extend"},
 
 	{sentence(`Cannot extend ID '{target}' in '{env}:{sls}'`), RequisiteMissing, Extension, missingHint},
-	{sentence(`Referenced state does not exist for requisite \[{word}: \({}: {target}\)\] in state \[{name}\] in SLS \[{sls}\]$`), RequisiteMissing, Requisite, missingHint},
+	{sentence(`Referenced state does not exist for requisite \[{word}: \({module}: {target}\)\] in state \[{name}\] in SLS \[{sls}\]$`), RequisiteMissing, Requisite, missingHint},
 	{sentence(`A recursive requisite was found, SLS "{sls}" ID "{id}" ID`), RequisiteCycle, ID, cycleHint},
 	{sentence(`Recursive requisites were found: \(\{'SLS': '{sls}', 'ID': ['"]{id}['"][,}]`), RequisiteCycle, ID, cycleHint},
 	{sentence(`Recursive require detected in SLS {sls} for require {} in ID {id}$`), RequisiteCycle, ID, cycleHint},
@@ -77,17 +77,18 @@ var stateMessages = []message{
 	{sentence(`Specified state '{}' was not found`), UnknownState, Function, ""},
 	{sentence(`Missing parameter {} for state`), BadArguments, ID, ""},
 	{sentence(`'(?P<word>[^']*)'{} (?:is an|are) invalid keyword arguments? for '`), BadArguments, ArgumentOrID, ""},
-	{sentence(`The following requisites were not found:\s+{word}:\s+{}: (?P<target>[^\n]*)`), RequisiteMissing, Requisite, missingHint},
+	{sentence(`The following requisites were not found:\s+{word}:\s+{module}: (?P<target>[^\n]*)`), RequisiteMissing, Requisite, missingHint},
 	{sentence(`Referenced state {}: {target} does not exist`), RequisiteMissing, Nowhere, missingHint},
 	{sentence(`Recursive requisite found`), RequisiteCycle, ID, cycleHint},
 	{sentence(`One or more requisite failed`), RequisiteFailed, ID, ""},
-	{sentence(`No Top file or master_tops data matches found|No states found for this minion`), TopNoMatch, Nowhere, "state.show_top shows what top.sls gives this minion"},
+	{sentence(`No Top file or master_tops data matches found|No states found for this minion`), TopNoMatch, TopSyntax, "state.show_top shows what top.sls gives this minion"},
 }
 
 // functionMessages are what a minion, a runner or a wheel says in place of a result.
 var functionMessages = []message{
 	{sentence(`'[^\s']+' is not available\.|'[^\s']+' __virtual__ returned|Module '{}' is not available`), UnknownFunction, Nowhere, "check the spelling; a module also goes missing when what it needs is not installed"},
 	{sentence(`ERROR executing 'state\.\w+': '(?P<word>[^']*)'{} (?:is an|are) invalid keyword arguments? for '{function}'`), BadArguments, Argument, "the run stopped here, after the states before this one had run"},
+	{sentence(`Passed invalid arguments to state\.\w+: unhashable type`), StateMalformed, Section, "an SLS is a mapping from IDs to states, not a list"},
 	{sentence(`ERROR executing '|\n?Passed invalid arguments`), BadArguments, Nowhere, ""},
 	{sentence(`ERROR: |Command required for '{}' not found`), Exception, Nowhere, ""},
 }
@@ -109,7 +110,7 @@ func match(messages []message, text string) (Finding, bool) {
 		found.SLS, found.StateID = group("sls"), group("id")
 		found.Clue = Clue{
 			Part: m.part, Env: group("env"), Function: group("function"), Name: group("name"),
-			Word: group("word"), Target: group("target"),
+			Word: group("word"), Module: group("module"), Target: group("target"),
 		}
 		return found, true
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	undefinedName = regexp.MustCompile(`^Jinja variable '([^']+)' is undefined`)
+	undefinedName = regexp.MustCompile(`^Jinja variable (?:'([^']+)' is undefined|parameter '(\w+)' was not provided|the template .* does not export the requested name '(\w+)')`)
 	missingMember = regexp.MustCompile(`^Jinja variable '?(?:[\w.]*\.)?(\w+)(?: object)?'? has no (?:attribute|element) '?(.*?)'?$`)
 	badOperands   = regexp.MustCompile(`unsupported operand type\(s\) for (\S+?):|'(\S+)' not supported between|can only concatenate`)
 	badInput      = regexp.MustCompile(`^Jinja error: (?:'\w+' object (?:has no attribute 'items'|is not iterable)|object of type '\w+' has no len)`)
@@ -24,11 +24,11 @@ var plainTypes = map[string]string{
 	"str": "text", "bytes": "text", "Markup": "text", "int": "a number", "float": "a number", "bool": "a boolean", "None": "null",
 }
 
-// culprit returns the undefined or wrong-typed expression behind a Jinja error,
+// Culprit returns the undefined or wrong-typed expression behind a Jinja error,
 // as written, and a hint. The expression is empty unless just one fits.
-func culprit(message string, excerpt *Excerpt) (expression, hint string) {
+func Culprit(message string, excerpt *Excerpt) (expression, hint string) {
 	if parts := undefinedName.FindStringSubmatch(message); parts != nil {
-		return parts[1], "set or import it first; a template gets variables through the state's context"
+		return parts[1] + parts[2] + parts[3], "set, pass or import it first; a template gets variables through the state's context"
 	}
 	marked, nearby := tagsOf(excerpt)
 	if parts := missingMember.FindStringSubmatch(message); parts != nil {
@@ -57,7 +57,7 @@ func culprit(message string, excerpt *Excerpt) (expression, hint string) {
 
 // tagsOf returns the tags that touch the marked line, and the others.
 func tagsOf(excerpt *Excerpt) (marked, nearby []jinja.Code) {
-	const longest = 16 << 10 // far beyond what people write, and keeps the search for operands cheap
+	const longest = 64 << 10 // far beyond what people write, and keeps the search for operands cheap
 	if excerpt == nil {
 		return nil, nil
 	}

@@ -55,8 +55,10 @@ type Clue struct {
 	Env string
 	// Function is the state's, such as file.managed, and Name its name argument.
 	Function, Name string
-	// Word is the argument, requisite or SLS that the part is about, and Target what that requisite names.
-	Word, Target string
+	// Word is the argument, requisite or SLS that the part is about.
+	Word string
+	// Module and Target are what a requisite names, as in `file: /etc/motd`.
+	Module, Target string
 	// Line and Column are in the rendered text.
 	Line, Column int
 	// Excerpt is set if Jinja failed.
@@ -68,24 +70,26 @@ type Part int
 
 // The parts.
 const (
-	Nowhere         Part = iota
-	ID                   // the state's ID
-	Function             // the line that names Function
-	NotAList             // the first argument that is no list item
-	Argument             // the argument or declaration Word
-	ArgumentOrID         // the same if the state has it, or else its ID
-	ExtraFunction        // an argument that reads as a function
-	ExtraDeclaration     // the second use of a module under one ID
-	Requisite            // Target, under the requisite Word
-	Extension            // an extend, or a requisite ending in _in, that names Target
-	Section              // the top-level key Word, such as include, or without a word a top level that is no mapping
-	Include              // the include of Word
-	TopEntry             // the top file's line for Word
-	SecondKey            // the second use of the key Word
-	YAML                 // the syntax error that Detail describes
-	ImportedYAML         // the same, in the file that the excerpt's line loads
-	Jinja                // the excerpt, in the SLS
-	Template             // the excerpt, in the state's source
+	Nowhere          Part = iota
+	ID                    // the state's ID
+	Function              // the line that names Function
+	NotAList              // the first argument that is no list item
+	Argument              // the argument or declaration Word
+	ArgumentOrID          // the same if the state has it, or else its ID
+	ExtraFunction         // an argument that reads as a function
+	ExtraDeclaration      // the second use of a module under one ID
+	Requisite             // Target, under the requisite Word
+	RequisiteModule       // the list item with the key Word
+	Extension             // an extend, or a requisite ending in _in, that names Target
+	Section               // the top-level key Word, such as include, or without a word a top level that is no mapping
+	Include               // the include of Word
+	TopEntry              // the top file's line for Word
+	TopSyntax             // a syntax error in the top file, if it has one
+	SecondKey             // the second use of the key Word
+	YAML                  // the syntax error that Detail describes
+	ImportedYAML          // the same, in the file that the excerpt's line loads
+	Jinja                 // the excerpt, in the SLS
+	Template              // the excerpt, in the state's source
 )
 
 // An Excerpt is the lines that Salt shows around a Jinja error.

@@ -32,6 +32,9 @@ func share(whole *rewrite.Value, i int, call lowstate.Call) *rewrite.Value {
 	return whole.Get(call.Function())
 }
 
+// question matches the functions that leave a retcode from the check behind their answer.
+var question = regexp.MustCompile(`\.(is_|has_)|(exists|status|available|missing|enabled|disabled)$`)
+
 func functionReturn(function string, ret, retcode *rewrite.Value, compound bool) (findings []Finding) {
 	known := retcode.Kind() == rewrite.KindNumber
 	failed := retcode.Int() != 0
@@ -44,6 +47,8 @@ func functionReturn(function string, ret, retcode *rewrite.Value, compound bool)
 	}
 	switch text := ret.Text(); {
 	case len(findings) > 0:
+	case runsStates(function) && ret.Kind() == rewrite.KindObject && ret.Len() == 0: // Salt fails a run that has no states
+	case ret.Kind() == rewrite.KindBool && question.MatchString(function): // no is an answer
 	case failed:
 		findings = []Finding{functionFailure(function, ret, retcode.Int())}
 	case !known && (namesFailure(function, ret) || compound && strings.HasPrefix(text, tracebackHeader)):

@@ -98,7 +98,7 @@ func jinjaError(text string) (Finding, bool) {
 	case strings.Contains(text, "\njinja2.exceptions.TemplateNotFound: "):
 		found.Hint = "no such template: the name is a path from the root of the saltenv, or starts with ./"
 	default:
-		found.Variable, found.Hint = culprit(found.Detail, found.Clue.Excerpt)
+		found.Variable, found.Hint = Culprit(found.Detail, found.Clue.Excerpt)
 	}
 	return found, true
 }

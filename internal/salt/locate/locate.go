@@ -88,6 +88,8 @@ func (s *search) run() {
 		s.inIncludes()
 	case explain.TopEntry:
 		s.inTop()
+	case explain.TopSyntax:
+		s.inTopSyntax()
 	default:
 		s.inStates()
 	}

@@ -26,9 +26,11 @@ func (s *search) part(state, declaration *node) (at *node, score int) {
 	case explain.ExtraDeclaration:
 		return extraDeclaration(state), 0
 	case explain.Requisite:
-		return requisite(state, s.Clue.Target, func(kind string) bool { return strings.HasPrefix(kind, s.Clue.Word) })
+		return s.requisite(state, func(kind string) bool { return strings.HasPrefix(kind, s.Clue.Word) })
+	case explain.RequisiteModule:
+		return first(slices.Collect(state.below()), func(n *node) bool { return n.item && n.key == s.Clue.Word }), 0
 	case explain.Extension:
-		return requisite(state, s.Clue.Target, func(kind string) bool { return strings.HasSuffix(kind, "_in") })
+		return s.requisite(state, func(kind string) bool { return strings.HasSuffix(kind, "_in") })
 	default:
 		return nil, 0
 	}
@@ -124,14 +126,15 @@ func extraDeclaration(state *node) *node {
 	})
 }
 
-// requisite returns the item that best fits target, among the requisites of the wanted kinds.
-func requisite(state *node, target string, wanted func(kind string) bool) (at *node, score int) {
+// requisite returns the item that best fits the clue, among the requisites of the wanted kinds.
+func (s *search) requisite(state *node, wanted func(kind string) bool) (at *node, score int) {
 	for list := range state.below() {
 		if !list.item || !wanted(list.key) {
 			continue
 		}
 		for _, item := range list.elements() {
-			switch itemScore := fit(item.value, target); {
+			switch itemScore := fit(item.value, s.Clue.Target); {
+			case s.Clue.Module != "" && fit(cmp.Or(item.key, "id"), s.Clue.Module) == 0:
 			case itemScore > score:
 				at, score = item.node, itemScore
 			case itemScore == score && score < exact:

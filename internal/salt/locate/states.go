@@ -55,6 +55,14 @@ func (s *search) findState() []match {
 			}
 		}
 	}
+	if len(matches) == 0 && s.SLS != "" && s.mayBeExtended() {
+		// Salt names the SLS that declares a state, also for what another adds to it.
+		for _, f := range s.walk() {
+			if slices.ContainsFunc(f.sketch().top, func(n *node) bool { return n.key == "extend" }) {
+				matches = append(matches, s.matches(f, f.sketch())...)
+			}
+		}
+	}
 	if matches = best(matches); len(matches) == 1 && !s.mayBeAnother(matches[0]) {
 		return matches
 	}
@@ -80,6 +88,11 @@ func (s *search) findState() []match {
 		return rendered
 	}
 	return matches
+}
+
+// mayBeExtended reports whether the part at fault may have come from an extend.
+func (s *search) mayBeExtended() bool {
+	return slices.Contains([]explain.Part{explain.NotAList, explain.Argument, explain.Requisite, explain.RequisiteModule}, s.Clue.Part)
 }
 
 // mayBeAnother reports whether rendering could tell more than a sketch's only match does.
@@ -145,7 +158,7 @@ func (s *search) matches(sls *file, v *view) (matches []match) {
 			for _, extended := range state.children {
 				if score := fit(extended.key, s.Clue.Target); score > 0 && s.Clue.Part == explain.Extension {
 					matches = append(matches, match{sls: sls, file: v.file, state: extended, at: extended, fit: score})
-				} else if s.Clue.Part == explain.Requisite || s.Clue.Part == explain.Argument {
+				} else if s.mayBeExtended() {
 					matches = append(matches, s.matchState(sls, v, extended)...)
 				}
 			}

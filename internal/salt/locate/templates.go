@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/admissiond/admissiond/internal/salt/explain"
 	"github.com/admissiond/admissiond/internal/salt/jinja"
 )
 
@@ -25,11 +24,8 @@ func (s *search) excerptFile() *file {
 }
 
 func (s *search) inJinja() {
-	if s.Clue.Excerpt.Path != "" && s.Code != explain.JinjaSyntax {
-		return // Salt has said it all
-	}
 	if f := s.excerptFile(); f != nil {
-		s.place(f, s.faultyLine(f))
+		s.placeJinja(f)
 	}
 }
 
@@ -64,7 +60,7 @@ func (s *search) inTemplate() {
 		}
 	}
 	if len(showing) == 1 {
-		s.place(showing[0], s.faultyLine(showing[0]))
+		s.placeJinja(showing[0])
 	}
 }
 

@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"cmp"
 	"regexp"
 	"sort"
 	"strings"
@@ -16,6 +17,15 @@ func (s *search) inYAML(f *file) {
 		return
 	}
 	at := s.syntaxError(f.sketch())
+	if at == nil {
+		// Rendering would blame the line that calls a faulty macro.
+		for _, library := range s.libraries(f) {
+			if at := s.syntaxError(library.sketch()); at != nil {
+				s.placeYAML(library, at)
+				return
+			}
+		}
+	}
 	if at == nil || !at.certain {
 		if output := s.render(f); output != nil {
 			if rendered := s.syntaxError(output); rendered != nil {
@@ -27,14 +37,30 @@ func (s *search) inYAML(f *file) {
 	}
 	switch {
 	case at != nil:
-		s.place(f, at.number)
-		if hint := slip(at.text); hint != "" {
-			s.Hint = hint
-		}
+		s.placeYAML(f, at)
 	case f.plainUpTo(s.Clue.Line):
 		s.place(f, s.Clue.Line)
 	default:
 		s.place(f, 0)
+	}
+}
+
+func (s *search) placeYAML(f *file, at *line) {
+	s.place(f, at.number)
+	s.Hint = cmp.Or(slip(at.text), s.Hint)
+}
+
+// inTopSyntax looks for the fault that Salt only logs: a top file that is not YAML matches nothing.
+func (s *search) inTopSyntax() {
+	top, _ := s.top()
+	if top == nil {
+		return
+	}
+	if whole, problem := parseError(top.sketch().lines, ""); whole != "" {
+		if at := faultyLine(top.sketch().lines, whole, problem); at.certain && !strings.Contains(at.text, hole) {
+			s.Hint = "the top file is not valid YAML: " + problem
+			s.placeYAML(top, at)
+		}
 	}
 }
 
@@ -51,6 +77,8 @@ func isSyntax(problem string) bool {
 var (
 	errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 	alias       = regexp.MustCompile(`^unknown anchor '.*' referenced$`)
+	// The words for a tab depend on whether the value before it is quoted, which a hole hides.
+	strayTab = strings.NewReplacer("a tab character that violates indentation", "character that cannot start any token")
 )
 
 // parseError returns the error in lines, whole and as Salt would word it.
@@ -69,16 +97,20 @@ func parseError(lines []line, suffix string) (whole, problem string) {
 // syntaxError returns the line to mend, if the view fails as Salt says that the file did.
 func (s *search) syntaxError(v *view) *line {
 	whole, problem := parseError(v.lines, "")
-	if whole == "" || problem != s.Detail && (v.file.hasJinja() || !isSyntax(s.Detail)) {
+	if whole == "" || strayTab.Replace(problem) != strayTab.Replace(s.Detail) && (v.file.hasJinja() || v.file.sls == "" || !isSyntax(s.Detail)) {
 		return nil
 	}
-	// The error names only the construct that it is in, so look for the shortest start that has it.
-	closer := flowCloser(v.lines, problem)
-	at := sort.Search(len(v.lines)-1, func(i int) bool {
-		shorter, _ := parseError(v.lines[:i+1], closer)
+	return faultyLine(v.lines, whole, problem)
+}
+
+// faultyLine looks for the shortest start of lines that has their error, which itself names only the construct that it is in.
+func faultyLine(lines []line, whole, problem string) *line {
+	closer := flowCloser(lines, problem)
+	at := sort.Search(len(lines)-1, func(i int) bool {
+		shorter, _ := parseError(lines[:i+1], closer)
 		return shorter == whole
 	})
-	return &v.lines[blame(v.lines, at, problem)]
+	return &lines[blame(lines, at, problem)]
 }
 
 // flowCloser returns the bracket that completes a cut-off [list] or {mapping}. If one is never closed, its start is the fault.
