@@ -52,7 +52,7 @@ func (s *Suite) Run(ctx context.Context) ([]TestResult, error) {
 
 func (s *Suite) run(ctx context.Context, runner *tester.Runner) (outcomes []*tester.Result, _ error) {
 	compiler := ast.NewCompiler().WithCapabilities(capabilities(s.set.options.AllowNet)).WithEnablePrintStatements(true)
-	stream, err := runner.SetCompiler(compiler).SetStore(s.set.store).SetTimeout(testTimeout).Run(ctx, s.modules())
+	stream, err := runner.SetCompiler(compiler).SetStore(s.set.store).SetTimeout(testTimeout).SetModules(s.modules()).RunTests(ctx, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func TestAudit(t *testing.T) {
 			"team/warned", "team-a/clean", "team-a/exempt", "team-a/refused?é")
 		store(t, nomad, func(job *api.Job) { job.Stop = new(true) }, "team/refused-stopped")
 		store(t, nomad, func(job *api.Job) { job.ParameterizedJob = &api.ParameterizedJobConfig{} }, "team/refused-parent")
-		store(t, nomad, func(job *api.Job) { job.TaskGroups[0].Tasks[0].Require(&api.Resources{IOPS: new(1)}) }, "team/obsolete") //nolint:staticcheck // that is the point
+		store(t, nomad, func(job *api.Job) { job.TaskGroups[0].Tasks[0].Require(&api.Resources{IOPS: new(1)}) }, "team/obsolete")
 		_, _, err := nomad.API.Jobs().Dispatch("refused-parent", nil, nil, "", &api.WriteOptions{Namespace: "team"})
 		must(t, err)
 

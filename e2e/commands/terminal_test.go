@@ -14,7 +14,7 @@ import (
 func onTerminal(t *testing.T, env []string, args ...string) string {
 	t.Helper()
 	command := lab.Admissiond(t, args...)
-	command.Dir, command.Env = refuseAll.Dir(t), append(env, noRaceDelay)
+	command.Dir, command.Env = refuseAll.Dir(t), append([]string{noRaceDelay}, env...)
 	terminal, err := pty.Start(command)
 	must(t, err)
 	defer terminal.Close()
