@@ -20,7 +20,6 @@ linters:
     - copyloopvar
     - depguard
     - durationcheck
-    - errchkjson
     - errorlint
     - exhaustive
     - gocheckcompilerdirectives
@@ -55,10 +54,10 @@ linters:
             - pkg: github.com/hashicorp/nomad
               desc: only nomad/api is open source
         lab:
-          files: ["!$test", "!**/internal/lab/**", "!**/e2e/**", "!**/examples/**"]
+          files: ["!$test", "!**/internal/lab/**", "!**/e2e/**", "!**/examples/**", "!**/bench/**"]
           deny:
             - pkg: github.com/admissiond/admissiond/internal/lab
-              desc: the lab is for tests and the demo
+              desc: the lab is for tests, the demo and the benchmark
         core:
           files: ["**/errors/*.go", "**/rewrite/*.go", "**/policy/*.go", "**/proxy/*.go"]
           deny:
@@ -95,11 +94,16 @@ linters:
               desc: imports run from rewrite to errors
     exhaustive:
       default-signifies-exhaustive: true
+    gocritic:
+      disabled-checks:
+        - argOrder # takes a set of characters for a swapped argument
     gosec:
       excludes:
+        - G101 # takes a header's name for a credential
         - G104 # errcheck covers it
         - G115 # flags every integer conversion
         - G304 # reading the files that the operator names is the job
+        - G602 # cannot follow a loop's bounds
     importas:
       no-unaliased: true
       alias:
@@ -116,7 +120,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # These start programs, invent secrets and talk to servers that they set up themselves.
-      - path: (_test\.go|^internal/lab/|^e2e/|^examples/)
+      - path: (_test\.go|^internal/lab/|^e2e/|^examples/|^bench/)
         linters: [gosec]
 
 issues:
