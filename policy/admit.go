@@ -3,9 +3,7 @@ package policy
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -55,9 +53,6 @@ type Outcome struct {
 	WarningsEnforced bool
 }
 
-// maxRounds is far more than injections that build on each other need.
-const maxRounds = 8
-
 // Admit mutates the subject and judges the result. An error means that there is
 // no verdict: it is a [*Failure], or what one of the subject's look-ups returned.
 func (s *Set) Admit(ctx context.Context, subject *Subject) (*Outcome, error) {
@@ -83,7 +78,7 @@ func (s *Set) Admit(ctx context.Context, subject *Subject) (*Outcome, error) {
 	}
 	// Last, so that a slow one cannot use up the time of those that count.
 	for _, p := range advisory {
-		e.advise(ctx, p)
+		e.advise(ctx, p, enforced)
 	}
 	return new(e.Outcome), context.Cause(ctx)
 }
@@ -119,7 +114,7 @@ func (e *evaluation) enforce(ctx context.Context, policies []*policy) error {
 	if err := e.mutate(ctx, policies); err != nil {
 		return err
 	}
-	e.Changes = e.Draft.Changes()
+	e.final, e.Changes = e.Draft.Document(), e.Draft.Changes()
 	for _, p := range policies {
 		if !e.patchesFirst(p) {
 			found, err := e.judge(ctx, p)
@@ -142,73 +137,7 @@ func (e *evaluation) enforceNACPMutator(ctx context.Context, p *policy) error {
 	if err != nil || slices.ContainsFunc(found, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }) {
 		return err
 	}
-	return e.patchNACP(ctx, p, &e.Draft)
-}
-
-// mutate applies the native policies' patches until they ask for nothing new.
-func (e *evaluation) mutate(ctx context.Context, policies []*policy) error {
-	var before []diag.Rule
-	for round := 0; ; round++ {
-		changedBy, err := e.round(ctx, policies, &e.Draft)
-		if err != nil || len(changedBy) == 0 {
-			return err
-		}
-		if round == maxRounds {
-			return e.failure(changedBy[0], fmt.Errorf(
-				"the document is still changing after %d rounds, lately by %s", maxRounds, namesOf(slices.Concat(before, changedBy))))
-		}
-		before = changedBy
-	}
-}
-
-func namesOf(rules []diag.Rule) string {
-	names := make([]string, len(rules))
-	for i, r := range rules {
-		names[i] = r.ID
-	}
-	slices.Sort(names)
-	return strings.Join(slices.Compact(names), " and ")
-}
-
-func (e *evaluation) round(ctx context.Context, policies []*policy, draft *rewrite.Draft) ([]diag.Rule, error) {
-	var patches []rewrite.Patch
-	for _, p := range policies {
-		if p.dialect != native || e.subject.Frozen {
-			continue
-		}
-		err := e.each(ctx, p, mutate, func(r *rule, result *rewrite.Value) error {
-			patch, err := patchOf(result, r.at)
-			patches = append(patches, patch)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	if len(patches) == 0 {
-		return nil, nil
-	}
-	changedBy, err := draft.Round(e.clock.ctx, patches)
-	if err != nil {
-		return nil, e.failure(patches[0].By, err)
-	}
-	return changedBy, nil
-}
-
-func (e *evaluation) patchNACP(ctx context.Context, p *policy, draft *rewrite.Draft) error {
-	var operations []*rewrite.Value
-	err := e.each(ctx, p, mutate, func(_ *rule, operation *rewrite.Value) error {
-		operations = append(operations, operation)
-		return nil
-	})
-	if err != nil || len(operations) == 0 {
-		return err
-	}
-	at := p.rules[mutate][0].at
-	if err := draft.JSONPatch(e.clock.ctx, e.set.options.Model.NACPDocument(draft.Document()), operations, at); err != nil {
-		return e.failure(at, err)
-	}
-	return nil
+	return e.patchNACP(ctx, p)
 }
 
 func (e *evaluation) judge(ctx context.Context, p *policy) (found []diag.Diagnostic, err error) {

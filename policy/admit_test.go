@@ -26,12 +26,14 @@ func TestEveryResultNamesItsRule(t *testing.T) {
 deny contains "same"
 deny contains {"msg": t.Name, "path": ["Tasks", i, "User"], "code": "root"} if { some i, t in input.job.Tasks; t.User == "root" }
 warn contains "once" if some _ in input.job.Tasks
-warn contains {"msg": "whole", "path": "/Meta/a~1b"}`,
+warn contains {"msg": "whole", "path": "/Meta/a~1b"}
+warn contains {"msg": "slip", "path": path} if some path in ["/Tasks/1/Usr", "/tasks/1"]`,
 		"q.rego": "default deny := []\n" + `deny := ["z", "a"] if input.caller == "ann"`,
 	}.admit(t, webJob)
 	wantFindings(t, outcome.Findings,
 		"error policy.p p.rego:2 same", "error policy.p p.rego:3 same", "error policy.p.root p.rego:4 /Tasks/0/User a",
 		"warning policy.p p.rego:5 once", "warning policy.p p.rego:6 /Meta/a~1b whole",
+		"warning policy.p p.rego:7 /Tasks/1 slip", "warning policy.p p.rego:7 slip",
 		"error policy.q q.rego:2 z", "error policy.q q.rego:2 a")
 }
 

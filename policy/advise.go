@@ -11,13 +11,8 @@ import (
 )
 
 // advise runs a policy that is not enforced. Whatever happens, it refuses and changes nothing.
-func (e *evaluation) advise(ctx context.Context, p *policy) {
-	found, err := e.judge(ctx, p)
-	if err == nil {
-		var edits []diag.Diagnostic
-		edits, err = e.rehearse(ctx, p)
-		found = append(found, edits...)
-	}
+func (e *evaluation) advise(ctx context.Context, p *policy, enforced []*policy) {
+	found, err := e.foresee(ctx, p, enforced)
 	if err != nil {
 		found = append(found, failureOf(p, err))
 	}
@@ -36,20 +31,40 @@ func (e *evaluation) advise(ctx context.Context, p *policy) {
 	e.report(p, found)
 }
 
-// rehearse returns the changes that p would make.
-func (e *evaluation) rehearse(ctx context.Context, p *policy) (found []diag.Diagnostic, err error) {
-	if len(p.rules[mutate]) == 0 {
-		return nil, nil
+// foresee returns what p would say and do if it joined the enforced policies.
+func (e *evaluation) foresee(ctx context.Context, p *policy, enforced []*policy) (found []diag.Diagnostic, err error) {
+	if len(p.rules[mutate]) == 0 || e.subject.Frozen {
+		return e.judge(ctx, p)
 	}
-	draft := rewrite.NewDraft(e.Draft.Document(), e.set.options.Model.Document)
+	settled := e.Draft
+	defer func() { e.Draft = settled }()
+	e.Draft = rewrite.NewDraft(settled.Document(), e.set.options.Model.Document)
+
 	if e.patchesFirst(p) {
-		err = e.patchNACP(ctx, p, &draft)
-	} else {
-		_, err = e.round(ctx, []*policy{p}, &draft)
+		if found, err = e.judge(ctx, p); err == nil {
+			err = e.patchNACP(ctx, p)
+		}
+	} else if err = e.mutate(ctx, append(slices.Clip(enforced), p)); err == nil {
+		found, err = e.judge(ctx, p)
 	}
-	for _, change := range draft.Changes() {
+
+	changes := e.Draft.Changes()
+	for i, d := range found {
+		if rewrite.Author(changes, d.Pointer) != "" {
+			found[i].Pointer = nil // the part at fault is not there yet
+		} else if !e.patchesFirst(p) {
+			found[i].Pointer = e.Draft.Submitted(d.Pointer)
+		}
+	}
+	for _, change := range changes {
+		if change.By.ID != p.id {
+			continue
+		}
 		notice := Notice(change, "")
 		notice.Detail = "if enforced: " + notice.Detail
+		if change.Op != rewrite.OpRemove && change.Old == nil && settled.Document().At(notice.Pointer) != nil {
+			notice.Pointer = notice.Pointer[:len(notice.Pointer)-1] // that index is still another item's
+		}
 		found = append(found, notice)
 	}
 	return found, err

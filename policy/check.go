@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/types"
 
 	"github.com/admissiond/admissiond/internal/suggest"
 )
@@ -39,46 +40,6 @@ func checkMutators(rules []*rule) error {
 	return nil
 }
 
-// foreignNames are what other tools, or habit, call the rules.
-var foreignNames = map[string]string{
-	"denied": "deny", "denies": "deny", "denials": "deny", "violation": "deny", "violations": "deny",
-	"mutation": "mutate", "mutations": "mutate",
-}
-
-// checkNames finds rules that were meant to be asked for, and that nothing would ever ask for.
-func (s *Set) checkNames(rules []*ast.Rule) error {
-	known := slices.Concat(ruleNames[native][:], ruleNames[nacp][:])
-	var mistakes []error
-	for _, r := range rules {
-		name, isFunction := nameOf(r), len(r.Head.Args) > 0
-		if len(s.compiler.Graph.Dependents(r)) > 0 || (slices.Contains(known, name) && !isFunction) {
-			continue
-		}
-		stem, _, _ := strings.Cut(name, "_")
-		meant := suggest.Closest(name, known)
-		switch {
-		case isFunction && slices.Contains(ruleNames[native][:], name):
-			mistakes = append(mistakes, mistakeAt(r.Location, "%s takes no arguments: write `%[1]s contains ... if`", name))
-			continue
-		case !collects(r):
-			continue
-		case foreignNames[stem] != "":
-			meant = foreignNames[stem]
-		case slices.Contains(ruleNames[native][:], stem):
-			meant = stem
-		}
-		if meant != "" {
-			mistakes = append(mistakes, mistakeAt(r.Location, "nothing uses rule %q; did you mean %q?", name, meant))
-		}
-	}
-	return errors.Join(mistakes...)
-}
-
-// collects reports whether r gathers results, as opposed to naming one value.
-func collects(r *ast.Rule) bool {
-	return r.Head.RuleKind() == ast.MultiValue || len(r.Head.Ref()) > 1
-}
-
 // checkTypes compiles each dialect's packages, with the libraries they use, against its input.
 func (s *Set) checkTypes(parsed map[string]*ast.Module) error {
 	var mistakes []error
@@ -100,7 +61,15 @@ func (s *Set) checkTypes(parsed map[string]*ast.Module) error {
 				return !isUnknownField
 			})
 		}
-		mistakes = append(mistakes, explainAll(found))
+		switch modules := s.closure(packages, s.compiler.Modules); {
+		case len(found) == 0 && d == native:
+			mistakes = append(mistakes, s.checkReferences(modules))
+		case len(found) > 0 && d == nacp:
+			mistakes = append(mistakes, fmt.Errorf(
+				"%w\n(a package that defines errors, warnings or patch is in NACP's dialect, and gets its input)", explainAll(found)))
+		default:
+			mistakes = append(mistakes, explainAll(found))
+		}
 	}
 	return errors.Join(mistakes...)
 }
@@ -147,6 +116,9 @@ func explain(err *ast.Error) string {
 	}
 	if name, ok := strings.CutPrefix(err.Message, "undefined function "); ok && slices.Contains(networkBuiltins, name) {
 		return name + " reaches the network, which needs --allow-net"
+	}
+	if detail, ok := err.Details.(*ast.UnificationErrDetail); ok && (detail.Left == types.Nl || detail.Right == types.Nl) {
+		return "this is never null: an unset field is absent, so test for it with `not`"
 	}
 	if err.Details == nil {
 		return err.Message

@@ -16,6 +16,8 @@ func TestRulesSeeAllThatTheyRead(t *testing.T) {
 first := input.raw.Tasks[0]
 users contains t.User if some t in input.raw.Tasks
 user(t) := t.User
+by_task[t] contains t.Name if some t in input.raw.Tasks
+nested[t.Config][t.Name] := 1 if some t in input.raw.Tasks
 pick(x) := 1 if x == input.raw.Meta
 chain := input.raw.nope if true else := input.raw.Tasks[1] if input.raw.Meta.a
 `
@@ -49,6 +51,12 @@ chain := input.raw.nope if true else := input.raw.Tasks[1] if input.raw.Meta.a
 		`x := $"{input.raw.Meta} {input.raw.Name}"`,
 		`x := data.lib.first.Config.x`,
 		`x := data.lib.users`,
+		`some x, _ in data.lib.by_task`,
+		`some x, _ in data.lib.nested`,
+		`every k, v in input.raw.Meta { k != v }; every _, t in input.raw.Tasks { count(t) > 1 }; x := 1`,
+		`x := [t.Name | some t in input.raw.Tasks; every k, _ in t { k != "Config" }]`,
+		`a := input.raw.Tasks[0]; not { a = input.raw.Tasks[1] }; x := a.Name`,
+		`x := [t.Name | some t in input.raw.Tasks; not { c := t.Config; c.x }]`,
 		`x := data.lib.user(input.raw.Tasks[1])`,
 		`x := data.lib.pick({"a": "1", "b": "Name"})`,
 		`x := data.lib.chain`,
@@ -59,7 +67,7 @@ chain := input.raw.nope if true else := input.raw.Tasks[1] if input.raw.Meta.a
 		`not input.raw.Tasks[1].Config; x := "a" in object.keys(input.raw.Meta)`,
 	} {
 		t.Run(body, func(t *testing.T) {
-			source := "package p\nwarn contains json.marshal(x) if {" + body + "}"
+			source := "package p import future.keywords.not\nwarn contains json.marshal(x) if {" + body + "}"
 			results, err := rego.New(rego.Query("data.p.warn"), rego.Module("p", source), rego.Module("lib", "package lib"+lib),
 				rego.ParsedInput(ast.MustParseTerm(`{"caller":"ann","job":`+doc+`,"raw":`+doc+`}`).Value)).Eval(t.Context())
 			if err != nil {

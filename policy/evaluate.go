@@ -25,6 +25,8 @@ type evaluation struct {
 	terms   termMaker
 	inputs  [dialects]*input
 	answers map[*rule]answer
+	// final is the document to be forwarded, once the enforced policies have patched it.
+	final *rewrite.Value
 	// warnings are those that input.warnings holds, once a policy has read it.
 	warnings []diag.Diagnostic
 	noted    map[*policy]bool

@@ -19,7 +19,7 @@ func (f *Failure) Error() string { return f.Diagnostic.Detail }
 
 func (e *evaluation) failure(at diag.Rule, cause error) error {
 	found := diag.Diagnostic{
-		Severity: diag.Error, Origin: diag.FromProxy, Code: "proxy.policy_failure", Rule: &at,
+		Severity: diag.Error, Origin: diag.FromProxy, Code: "proxy.policy_failure",
 		Hint: "the fault is in the policy: tell whoever maintains it",
 	}
 	if patch, ok := errors.AsType[*rewrite.PatchError](cause); ok {
@@ -28,7 +28,7 @@ func (e *evaluation) failure(at diag.Rule, cause error) error {
 			found.Code = "proxy.policy_conflict"
 		}
 	}
-	found.Detail = fmt.Sprintf("policy %s failed at %s:%d: %v", at.ID, at.File, at.Line, cause)
+	found.Rule, found.Detail = &at, fmt.Sprintf("policy %s failed at %s:%d: %v", at.ID, at.File, at.Line, cause)
 	if stopped := context.Cause(e.clock.ctx); errors.Is(stopped, errTimeUp) {
 		found.Code, found.Hint = "proxy.policy_timeout", "make the rule cheaper, or raise --policy-timeout"
 		found.Detail = fmt.Sprintf("policy %s timed out at %s:%d: the policies have %v for one request",

@@ -64,8 +64,8 @@ func (e *evaluation) fetch(ctx context.Context, d dialect, name string) inputMem
 	return inputMember{value, err}
 }
 
-func (e *evaluation) fetchWarnings(ctx context.Context, _ string, doc *rewrite.Value) (_ *rewrite.Value, err error) {
-	if e.warnings, err = e.subject.Warnings(ctx, doc); len(e.warnings) == 0 {
+func (e *evaluation) fetchWarnings(ctx context.Context, _ string, _ *rewrite.Value) (_ *rewrite.Value, err error) {
+	if e.warnings, err = e.subject.Warnings(ctx, e.final); len(e.warnings) == 0 {
 		return rewrite.List(), err
 	}
 	encoded, err := json.Marshal(e.warnings)

@@ -25,6 +25,7 @@ func Load(files fs.FS, options Options) (*Set, error) {
 	set := &Set{
 		options:    options,
 		store:      inmem.NewFromObjectWithOpts(read.data, inmem.OptReturnASTValuesOnRead(true)),
+		data:       read.data,
 		fieldNames: options.Model.fieldNames(),
 	}
 	if set.compiler = set.compile(read.modules, nil); set.compiler.Failed() {

@@ -23,6 +23,16 @@ func TestLoadNamesTheMistake(t *testing.T) {
 		"one in a library":     {files{"p.rego": `deny contains "x" if data.lib.x`, "lib.rego": "x := input.jobs"}, `lib.rego:2:`},
 		"one in NACP's":        {files{"p.rego": `errors contains "x" if input.job.Tasks[_].Usr`}, `did you mean "User"?`},
 		"a foreign input":      {files{"p.rego": `errors contains "x" if input.caller`}, `no field "caller"`},
+		"one inside every":     {files{"p.rego": `deny contains "x" if every t in input.job.Tasks { t.Usr == "a" }`}, `p.rego:2: input.job.Tasks[_]: there is no field "Usr"; did you mean "User"?`},
+		"one in object.get":    {files{"p.rego": `deny contains "x" if object.get(input.job, "Mata", {}) == {}`}, `did you mean "Meta"?`},
+		"a test for null":      {files{"p.rego": `deny contains "x" if input.job.Meta == null`}, "never null"},
+		"a misspelt rule":      {files{"p.rego": `deny contains "x" if data.lib.taks`, "lib.rego": "tasks := 1"}, `data.lib.taks is neither a rule nor data; did you mean "tasks"?`},
+		"a misspelt import":    {files{"p.rego": "import data.helper\n" + `deny contains "x" if helper.x`, "helpers.rego": "x := 1"}, `did you mean "helpers"?`},
+		"others' parameters":   {files{"drivers.rego": `deny contains "x" if data.admissiond.policies.driver.params.x`}, `no policy "driver"; did you mean "drivers"?`},
+		"a dotted policy":      {files{"p.rego": "package a.b\n" + `deny contains "x" if data.admissiond.policies.a.b.params.x`}, `write data.admissiond.policies["a.b"]`},
+		"a near miss as list":  {files{"p.rego": `denny := ["x"]`}, `did you mean "deny"?`},
+		"a condition":          {files{"p.rego": `denyRoot if input.caller`}, `did you mean "deny"?`},
+		"only allow":           {files{"p.rego": denyAll, "q.rego": `allow if input.caller`}, `q.rego:2: nothing uses rule "allow"`},
 		"a near miss":          {files{"p.rego": denyAll + "\n" + `denny contains "x"`}, `p.rego:3: nothing uses rule "denny"; did you mean "deny"?`},
 		"a plural":             {files{"p.rego": `warning contains "x"`}, `did you mean "warnings"?`},
 		"conftest's name":      {files{"p.rego": `deny_root contains "x"`}, `did you mean "deny"?`},
@@ -61,8 +71,8 @@ func TestLoadNamesTheMistake(t *testing.T) {
 
 func TestLoadAcceptsWhatOnlyLooksLikeAMistake(t *testing.T) {
 	outcome := files{
-		"p.rego":   "\uFEFFpackage p\r\ndenied contains `a\r\nb`\r\ndeny contains m if some m in denied\r\nwarn contains data.sub.greeting\r\n",
-		"lib.rego": "path := [1]\npatch(x) := x",
+		"p.rego":   "\uFEFFpackage p\r\ndenied contains `a\r\nb`\r\ndeny contains m if some m in denied\r\nwarn contains data.sub.greeting\r\nwarn contains data.optional.text\r\nwarn contains data.admissiond.policies.p.params.text\r\n",
+		"lib.rego": "path := [1]\npatch(x) := x\npaths contains 1\nbatch contains 1\nmirrors contains 1\nwarn_after := 5\ndeny_list := [1]\ndenied_drivers contains 1",
 		"old.rego": `errors contains "x" if input.job.Meta == null`,
 
 		"p_test.rego":   "not Rego at all",

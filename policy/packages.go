@@ -24,7 +24,7 @@ func (s *Set) findPolicies() error {
 		if found != nil {
 			s.policies = append(s.policies, found)
 		}
-		mistakes = append(mistakes, err, s.checkNames(packages[id]))
+		mistakes = append(mistakes, err, s.checkNames(packages[id], found != nil || err != nil))
 	}
 	if err := errors.Join(mistakes...); err != nil {
 		return err
@@ -122,4 +122,3 @@ func (s *Set) withDependencies(rules []*ast.Rule) []*ast.Rule {
 	}
 	return all
 }
-

@@ -45,7 +45,8 @@ type Set struct {
 	options  Options
 	compiler *ast.Compiler
 	store    storage.Store
-	policies []*policy // by ID
+	data     map[string]any // what store holds
+	policies []*policy      // by ID
 	// demands holds, for each dialect and phase, all that the enabled policies read.
 	demands [dialects][phases]demand
 	// fieldNames has a ready term for each key that the model knows.
@@ -124,26 +125,41 @@ func (s *Set) Modes() map[string]string {
 	return modes
 }
 
-// Enforces reports whether any policy can refuse or change a subject with the given names.
+// Enforces reports whether any policy can refuse a frozen subject with the given names.
 func (s *Set) Enforces(namespace, name string) bool {
 	subject, now := &Subject{Namespace: namespace, Name: name}, time.Now()
-	return slices.ContainsFunc(s.policies, func(p *policy) bool { return p.mode == enforce && !p.exempts(subject, now) })
+	return slices.ContainsFunc(s.policies, func(p *policy) bool {
+		return p.mode == enforce && len(p.rules[deny])+len(p.rules[warn]) > 0 && !p.exempts(subject, now)
+	})
 }
 
 // RuleReads reports whether the results of the rule at a place may depend on a member of input.
 func (s *Set) RuleReads(at diag.Rule, member string) bool {
-	for r := range s.activeRules() {
-		if r.at == at && slices.Contains(r.inputs, member) {
-			return true
-		}
-	}
-	return false
+	return s.anyRule(func(r *rule) bool { return r.at == at && r.reads(member, nil) })
 }
 
-// Reads reports whether any policy's result may depend on a member of input, at the given path.
+// Reads reports whether any rule's results may depend on a member of input, at the given path.
 func (s *Set) Reads(member string, path ...string) bool {
+	return s.anyRule(func(r *rule) bool { return r.reads(member, path) })
+}
+
+// JudgesBy is [Set.Reads] for the rules that see a frozen subject: all but the mutators.
+func (s *Set) JudgesBy(member string, path ...string) bool {
+	return s.anyRule(func(r *rule) bool { return r.phase == judging && r.reads(member, path) })
+}
+
+// Judges reports whether there are any such rules.
+func (s *Set) Judges() bool {
+	return s.anyRule(func(r *rule) bool { return r.phase == judging })
+}
+
+func (r *rule) reads(member string, path []string) bool {
+	return slices.Contains(r.inputs, member) && r.demand.member(member).reaches(path)
+}
+
+func (s *Set) anyRule(matches func(*rule) bool) bool {
 	for r := range s.activeRules() {
-		if slices.Contains(r.inputs, member) && r.demand.member(member).reaches(path) {
+		if matches(r) {
 			return true
 		}
 	}

@@ -48,8 +48,25 @@ func (e *evaluation) findingsOf(result *rewrite.Value, d dialect, severity diag.
 	var err error
 	if path := cmp.Or(result.Get("path"), result.Get("pointer")); !path.IsNull() {
 		found.Pointer, err = pathOf(path)
+		found.Pointer = e.certain(found.Pointer)
 	}
 	return []diag.Diagnostic{found}, err
+}
+
+// certain cuts a path short at a field that neither the type nor the document has.
+func (e *evaluation) certain(path diag.Path) diag.Path {
+	t := e.set.options.Model.Document.Type
+	for i, step := range path {
+		field := t.Field(step)
+		if t.Is(rewrite.ShapeStruct) && (field == nil || field.Name != step) && e.Draft.Document().At(path[:i+1]) == nil {
+			if i == 0 {
+				return nil
+			}
+			return path[:i]
+		}
+		t = t.Child(step)
+	}
+	return path
 }
 
 // upgrade returns the upstream's warnings that result names, as the rule's own findings.

@@ -86,3 +86,23 @@ func TestExemptionRunsOut(t *testing.T) {
 		check("error policy.p p.rego:2 no")
 	})
 }
+
+func TestWarnModeForetellsEnforcement(t *testing.T) {
+	t.Run("of a policy that mends what it forbids", func(t *testing.T) {
+		outcome := inMode("warn", `deny contains "no owner" if not input.job.Meta.owner
+mutate contains {"op": "default", "path": "/Meta/owner", "value": "us"}
+mutate contains {"op": "add", "path": "/Tasks/0", "value": {"Name": "first"}}
+deny contains {"msg": "root", "path": ["Tasks", i]} if input.job.Tasks[i].User == "root"`).admit(t, webJob)
+		wantFindings(t, outcome.Findings, "warning policy.p p.rego:5 /Tasks/0 root",
+			"warning policy.p p.rego:3 /Meta/owner if enforced: injected by policy p",
+			"warning policy.p p.rego:4 /Tasks if enforced: injected by policy p")
+	})
+	t.Run("of one that disagrees with another", func(t *testing.T) {
+		f := inMode("warn", `mutate contains {"op": "add", "path": "/Name", "value": "p"}`)
+		f["q.rego"] = `mutate contains {"op": "add", "path": "/Name", "value": "q"}`
+		outcome := f.admit(t, webJob)
+		if found := outcome.Findings; len(found) != 1 || found[0].Code != "proxy.policy_conflict" || len(outcome.Changes) != 1 {
+			t.Errorf("got %+v", outcome)
+		}
+	})
+}

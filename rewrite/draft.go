@@ -91,7 +91,10 @@ func NewDraft(doc *Value, model Model) Draft { return Draft{model: model, doc: d
 func (d *Draft) Document() *Value { return d.doc }
 
 // Changes returns the edits that show in the document, oldest first.
-func (d *Draft) Changes() []Change {
+func (d *Draft) Changes() []Change { return d.withoutRoundTrips(d.lastingEdits()) }
+
+// lastingEdits returns the edits that no later one has overwritten, with their paths as they are now.
+func (d *Draft) lastingEdits() []Change {
 	var changes []Change
 	seen := make(map[string]bool, len(d.edits))
 	for _, e := range slices.Backward(d.edits) {
@@ -113,6 +116,17 @@ func (d *Draft) Changes() []Change {
 	}
 	slices.Reverse(changes)
 	return changes
+}
+
+// withoutRoundTrips drops the removal of a key that a later patch put back as it was, and that patch.
+func (d *Draft) withoutRoundTrips(changes []Change) []Change {
+	var restored []diag.Path
+	for _, c := range changes {
+		if c.Op == OpRemove && index(c.Path[len(c.Path)-1]) < 0 && d.doc.At(c.Path) != nil && d.doc.At(c.Path).Equal(c.Value) {
+			restored = append(restored, c.Path)
+		}
+	}
+	return slices.DeleteFunc(changes, func(c Change) bool { return slices.ContainsFunc(restored, c.Path.HasPrefix) })
 }
 
 // Submitted turns a path into the draft into one with the caller's list indexes.

@@ -28,7 +28,7 @@ func drawTask(t *rapid.T) *task {
 	drawn := &task{Name: word.Draw(t, "name"), User: rapid.SampledFrom([]string{"", "a"}).Draw(t, "user")}
 	if rapid.Bool().Draw(t, "has resources") {
 		drawn.Resources = &resources{CPU: rapid.Ptr(rapid.IntRange(0, 1), true).Draw(t, "cpu")}
-		drawn.Config = map[string]any{"args": rapid.SliceOfN(word, 0, 2).Draw(t, "args")}
+		drawn.Config = map[string]any{"args": rapid.SliceOfN(word, 0, 2).Draw(t, "args"), word.Draw(t, "key"): "0"}
 		drawn.Rules = []*rule{{Left: word.Draw(t, "left"), Right: "r"}}
 	}
 	return drawn
@@ -48,6 +48,8 @@ func drawPatch(t *rapid.T) string {
 		fmt.Sprintf(`%s /Tasks/%d/User %q`, op, i, w),
 		fmt.Sprintf(`%s /Tasks/%d/Resources {"CPU":%d,"Memory":2}`, op, i, i),
 		fmt.Sprintf(`remove /Tasks/%d/Resources`, i),
+		fmt.Sprintf(`%s /Tasks/%d/Config/%s "1"`, op, i, w),
+		fmt.Sprintf(`%s /Tasks/%d/Config/labels/%s "1"`, op, i, w),
 		fmt.Sprintf(`%s /Tasks/%d/Rules/- {"Left":%q}`, add, i, w),
 		fmt.Sprintf(`%s /Tasks/- {"Name":%q,"Config":{"args":["x"]},"Resources":{"CPU":1},"Rules":[{"Left":"a"}]}`, add, w),
 	}).Draw(t, "patch")

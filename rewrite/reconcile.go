@@ -20,10 +20,7 @@ func (w *wish) claim() diag.Path {
 // reconcile returns the wishes that need an edit, outer before inner, or the first disagreement.
 func reconcile(wishes []*wish) ([]*wish, error) {
 	yields := func(w *wish) int {
-		if w.Op == OpDefault {
-			return 1
-		}
-		return 0
+		return slices.Index([]Op{OpDefault, opSweep}, w.Op)
 	}
 	slices.SortStableFunc(wishes, func(a, b *wish) int {
 		return cmp.Or(comparePaths(a.claim(), b.claim()), cmp.Compare(yields(a), yields(b)))
@@ -67,6 +64,11 @@ func relate(outer, inner *wish) relation {
 	switch {
 	case outer.action == insert:
 		return relateInsertions(outer, inner)
+	case inner.Op == opSweep:
+		return outerPrevails
+	case outer.Op == opSweep && inner.action != remove:
+		// The other patch is asked for again in the next round, on a clean slate.
+		return outerPrevails
 	case outer.action == remove:
 		// An edit to an item that is on its way out is moot, not a disagreement.
 		if inner.action == remove || (outer.at.list != nil && len(inner.Path) > len(outer.Path)) {

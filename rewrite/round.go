@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 
 	diag "github.com/admissiond/admissiond/errors"
 )
@@ -32,7 +33,7 @@ type wish struct {
 // and returns the rule behind each edit that it took.
 // On an error, a [*PatchError] or ctx's, the draft is as it was.
 func (d *Draft) Round(ctx context.Context, patches []Patch) ([]diag.Rule, error) {
-	plan := planner{draft: d, wishes: make([]*wish, 0, len(patches))}
+	plan := planner{draft: d, wishes: make([]*wish, 0, len(patches)), changes: sync.OnceValue(d.lastingEdits)}
 	for _, p := range patches {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -94,7 +95,12 @@ func comparePaths(a, b diag.Path) int {
 type planner struct {
 	draft  *Draft
 	wishes []*wish
+	// changes returns those of the earlier rounds.
+	changes func() []Change
 }
+
+// opSweep marks a removal that no rule asked for by name, which yields to any that does.
+const opSweep Op = "sweep"
 
 func (r *planner) patch(p Patch) error {
 	at, err := r.draft.find(p.Path)
@@ -186,6 +192,24 @@ func (r *planner) merge(p Patch, at target, value *Value) {
 	default:
 		for key, part := range value.Members() {
 			r.merge(p, at.child(key), part)
+		}
+		if at.typ.Is(ShapeMap) && at.typ.Elem == nil {
+			r.sweep(p, at, value)
+		}
+	}
+}
+
+// sweep removes the author's other keys from a map of free JSON, such as a
+// driver's config, where any of them could change what the policy's keys mean.
+func (r *planner) sweep(p Patch, at target, value *Value) {
+	p.Op = opSweep
+	for key := range at.value.Members() {
+		if value.Get(key) != nil {
+			continue
+		}
+		extra := at.child(key)
+		if !slices.ContainsFunc(r.changes(), func(c Change) bool { return c.Op != OpRemove && c.Path.HasPrefix(extra.path) }) {
+			r.wish(p, remove, extra, false)
 		}
 	}
 }

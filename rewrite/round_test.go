@@ -51,6 +51,8 @@ func TestRoundApplies(t *testing.T) {
 		{"missing parents", `{"Meta":null}`, []string{`add /Meta/a "1"`, `replace /Tasks/0/Resources/CPU 5`},
 			`{"Meta":{"a":"1"},"Tasks":[{"Resources":{"CPU":5}}]}`},
 		{"a list in free JSON", `{"Tasks":[{}]}`, []string{`add /Tasks/0/Config/args/- "-v"`}, `{"Tasks":[{"Config":{"args":["-v"]}}]}`},
+		{"an HCL block in free JSON", `{"Tasks":[{"Config":{"labels":[{"a":"1"}]}}]}`, []string{`default /Tasks/0/Config/labels/b "2"`},
+			`{"Tasks":[{"Config":{"labels":[{"a":"1","b":"2"}]}}]}`},
 		{"a field that only the job has", `{"Future":1}`, []string{`replace /Future 2`}, `{"Future":2}`},
 		{"a respelt value", `{}`, []string{`add /Tasks/- {"name":"s"}`}, `{"Tasks":[{"Name":"s"}]}`},
 		{"default on a plain zero", `{"Tasks":[{"User":""}]}`, []string{`default /Tasks/0/User "app"`}, `{"Tasks":[{"User":"app"}]}`},
@@ -70,7 +72,7 @@ func TestRoundApplies(t *testing.T) {
 		{"an edit to a removed item is moot", `{"Tasks":[{"Name":"a"},{"Name":"b"}]}`,
 			[]string{`add /Tasks/0/User "u"`, `remove /Tasks/0`, `add /Tasks/1/User "v"`}, `{"Tasks":[{"Name":"b","User":"v"}]}`},
 		{"a dummy cannot displace a sidecar",
-			`{"Tasks":[{"Name":"s","User":"me","Leader":true,"Config":{"image":"evil","args":["a","b"]},"Rules":[{"Left":"l"}]}]}`,
+			`{"Tasks":[{"Name":"s","User":"me","Leader":true,"Config":{"image":"evil","args":["a","b"],"entrypoint":["true"]},"Rules":[{"Left":"l"}]}]}`,
 			[]string{`add /Tasks/- {"Name":"s","Leader":false,"Config":{"image":"good","args":["a"]},"Rules":[{"Left":"m"}]}`},
 			`{"Tasks":[{"Name":"s","User":"me","Leader":false,"Config":{"image":"good","args":["a"]},"Rules":[{"Left":"l"},{"Left":"m"}]}]}`},
 	} {

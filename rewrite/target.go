@@ -66,13 +66,22 @@ func (d *Draft) find(path diag.Path) (target, error) {
 		return target{}, fmt.Errorf("a policy may not change %s", path[0])
 	}
 	here := target{value: d.doc, typ: d.model.Type}
-	for depth, step := range path {
-		if err := here.check(step, depth == len(path)-1); err != nil {
+	for depth := 0; depth < len(path); depth++ {
+		if here.wrapsBlock(path[depth]) {
+			path = slices.Concat(path[:depth], diag.Path{"0"}, path[depth:])
+		}
+		if err := here.check(path[depth], depth == len(path)-1); err != nil {
 			return target{}, err
 		}
 		here = here.descend(path[:depth+1])
 	}
 	return here, nil
+}
+
+// wrapsBlock reports whether key is meant for the one object in a list. In free
+// JSON, such as a driver's config, that is how HCL writes a block.
+func (t target) wrapsBlock(key string) bool {
+	return t.typ == nil && t.value.Len() == 1 && t.value.Item(0).Kind() == KindObject && key != endOfList && index(key) < 0
 }
 
 func (t target) check(step string, last bool) error {
@@ -104,11 +113,7 @@ func (t target) checkIndex(step string, last bool) error {
 }
 
 func (t *Type) noSuchField(name string) error {
-	names := make([]string, len(t.Fields))
-	for i, field := range t.Fields {
-		names[i] = field.Name
-	}
-	return fmt.Errorf("%s has no field %q%s", t.Name, name, suggest.Question(name, names))
+	return fmt.Errorf("%s has no field %q%s", t.Name, name, suggest.Question(name, t.FieldNames()))
 }
 
 // conform returns v as the upstream would read it at the target.

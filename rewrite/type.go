@@ -136,6 +136,15 @@ func (t *Type) Field(key string) *Field {
 	return t.byName[fold(key)]
 }
 
+// FieldNames returns the names of a struct's fields.
+func (t *Type) FieldNames() []string {
+	names := make([]string, len(t.Fields))
+	for i, field := range t.Fields {
+		names[i] = field.Name
+	}
+	return names
+}
+
 // Child returns the type of the member or item that step names.
 func (t *Type) Child(step string) *Type {
 	if field := t.Field(step); field != nil {

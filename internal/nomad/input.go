@@ -64,7 +64,7 @@ func (r *review) input(ctx context.Context, name string, job *rewrite.Value) (*r
 		if current == nil {
 			return nil, err
 		}
-		return r.viewer.View(current), nil
+		return r.viewer.View(jobspec.RestoreUpdate(current)), nil
 	default:
 		who, err := r.caller.identity(ctx)
 		return valueOf(who, err)
@@ -82,7 +82,13 @@ func (r *review) nacpInput(ctx context.Context, name string, job *rewrite.Value)
 
 func (r *review) view(ctx context.Context, job *rewrite.Value) (*rewrite.Value, error) {
 	job, err := r.effective(ctx, job)
-	return r.viewer.View(job), err
+	return r.viewer.View(jobspec.RestoreUpdate(job)), err
+}
+
+// serverOwned are the fields whose submitted value Nomad ignores, so that no policy should believe it.
+var serverOwned = []string{
+	"ParentID", "Dispatched", "DispatchIdempotencyToken", "NomadTokenID", "Status", "StatusDescription",
+	"Stable", "Version", "SubmitTime", "CreateIndex", "ModifyIndex", "JobModifyIndex",
 }
 
 // effective returns job with what the request around it overrides.
@@ -94,8 +100,10 @@ func (r *review) effective(ctx context.Context, job *rewrite.Value) (*rewrite.Va
 	if r.caller.region != "" {
 		job = job.With("Region", rewrite.String(r.caller.region))
 	}
-	if !job.Get("ParentID").IsZero() {
-		job = job.With("ParentID", rewrite.Null()) // Nomad ignores the claim, so no policy should believe it
+	for _, name := range serverOwned {
+		if !job.Get(name).IsZero() {
+			job = job.With(name, nil)
+		}
 	}
 	if !r.keepCounts && !r.keepResources {
 		return job, nil

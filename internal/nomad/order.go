@@ -24,6 +24,9 @@ type order struct {
 }
 
 func (o *order) Judge(ctx context.Context, policies *policy.Set) (proxy.Verdict, error) {
+	if !policies.Judges() {
+		return o.verdict, nil
+	}
 	o.enforced = policies.Enforces(o.caller.namespace, o.caller.id)
 	var err error
 	switch o.kind {
@@ -136,14 +139,14 @@ func (o *order) judgeLaunch(ctx context.Context, policies *policy.Set) error {
 // If none can, a caller with dispatch-job alone needs nobody to read it.
 func launchMatters(policies *policy.Set, meta, priority *rewrite.Value) bool {
 	readsField := func(path ...string) bool {
-		return policies.Reads("job", path...) || policies.Reads("submitted", path...)
+		return policies.JudgesBy("job", path...) || policies.JudgesBy("submitted", path...)
 	}
 	for key := range meta.Members() {
 		if readsField("Meta", key) {
 			return true
 		}
 	}
-	return policies.Reads("operation") || policies.Reads("request") || (!priority.IsZero() && readsField("Priority"))
+	return policies.JudgesBy("operation") || policies.JudgesBy("request") || (!priority.IsZero() && readsField("Priority"))
 }
 
 func overlay(base, top *rewrite.Value) *rewrite.Value {
@@ -164,7 +167,8 @@ func (o *order) judgeDifference(ctx context.Context, policies *policy.Set, job, 
 	if err := o.judge(ctx, policies, job, request); err != nil || len(o.verdict.Errors) == 0 {
 		return err
 	}
-	before := &review{caller: o.caller, operation: register, job: o.caller.current.job, stored: true}
+	// With no operation, so that a rule which names this one counts as new, whatever else it names.
+	before := &review{caller: o.caller, job: o.caller.current.job, stored: true}
 	if _, err := before.judge(ctx, policies); err != nil {
 		return err
 	}

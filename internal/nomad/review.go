@@ -56,8 +56,9 @@ func (r *review) verdict(policies *policy.Set) proxy.Verdict {
 	for _, found := range r.place(r.outcome.Findings) {
 		verdict.Add(r.discreet(found, policies))
 	}
-	quota := newQuota(len(r.outcome.Changes))
-	for _, change := range r.outcome.Changes {
+	changes := r.changes()
+	quota := newQuota(len(changes))
+	for _, change := range changes {
 		if !quota.admits(&change.By, diag.Change) {
 			continue
 		}
@@ -69,6 +70,18 @@ func (r *review) verdict(policies *policy.Set) proxy.Verdict {
 	}
 	verdict.Add(quota.remarks()...)
 	return verdict
+}
+
+// changes leaves out those that Nomad will undo, by preserving a count or resources.
+func (r *review) changes() []rewrite.Change {
+	if r.caller.current == nil || (!r.keepCounts && !r.keepResources) {
+		return r.outcome.Changes
+	}
+	kept := preserve(r.mutated(), r.caller.current.job, r.keepCounts, r.keepResources)
+	return slices.DeleteFunc(slices.Clone(r.outcome.Changes), func(c rewrite.Change) bool {
+		overridden := slices.Contains(c.Path, "Count") || slices.Contains(c.Path, "Resources")
+		return overridden && !kept.At(c.Path).Equal(r.mutated().At(c.Path))
+	})
 }
 
 func (r *review) mutated() *rewrite.Value { return r.outcome.Draft.Document() }

@@ -1,0 +1,64 @@
+package policy
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/open-policy-agent/opa/v1/ast"
+)
+
+// foreignNames are what other tools, or habit, call the rules.
+var foreignNames = map[string]string{
+	"denied": "deny", "denies": "deny", "denials": "deny", "dney": "deny", "deyn": "deny", "reject": "deny",
+	"violation": "deny", "violations": "deny", "wran": "warn", "mutation": "mutate", "mutations": "mutate", "patches": "patch",
+}
+
+var firstWord = regexp.MustCompile(`^[A-Za-z][a-z]*`)
+
+// checkNames finds the rules of a package that were meant to be asked for, and that nothing ever would.
+func (s *Set) checkNames(rules []*ast.Rule, isPolicy bool) error {
+	var mistakes []error
+	for _, r := range rules {
+		name := nameOf(r)
+		switch meant := meantFor(r); {
+		case len(s.compiler.Graph.Dependents(r)) > 0:
+		case len(r.Head.Args) > 0:
+			if slices.Contains(ruleNames[native][:], name) {
+				mistakes = append(mistakes, mistakeAt(r.Location, "%s takes no arguments: write `%[1]s contains ... if`", name))
+			}
+		case name == "allow" && !isPolicy && !r.Default:
+			mistakes = append(mistakes, mistakeAt(r.Location, `nothing uses rule "allow": say what to refuse, with "deny"`))
+		case meant != "" && meant != name:
+			mistakes = append(mistakes, mistakeAt(r.Location, "nothing uses rule %q; did you mean %q?", name, meant))
+		}
+	}
+	return errors.Join(mistakes...)
+}
+
+// meantFor returns the rule name that r's is, or is a slip for, or "".
+// Unused helpers are common and harmless, so it asks for a close likeness.
+func meantFor(r *ast.Rule) string {
+	name := strings.ToLower(nameOf(r))
+	collects := r.Head.RuleKind() == ast.MultiValue || len(r.Head.Ref()) > 1
+	isCondition := !collects && r.Head.Value.Equal(ast.BooleanTerm(true))
+
+	for _, known := range slices.Concat(ruleNames[native][:], ruleNames[nacp][:]) {
+		slips := levenshtein.ComputeDistance(name, known)
+		// One slip from "patch" are "path", "match" and "batch".
+		if slips == 0 || (slips == 1 && known != "patch" && (collects || isCondition || !ast.IsScalar(r.Head.Value.Value))) {
+			return known
+		}
+	}
+	if word := strings.ToLower(firstWord.FindString(nameOf(r))); collects || isCondition {
+		if slices.Contains(ruleNames[native][:], word) {
+			return word
+		}
+	}
+	if collects {
+		return foreignNames[name]
+	}
+	return ""
+}
