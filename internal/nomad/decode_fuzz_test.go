@@ -78,6 +78,9 @@ func readsAlike(t *testing.T, route int, body []byte) (accepted bool) {
 	if err != nil {
 		return false
 	}
+	if cleaned := withoutUINotes(body); cleaned != nil {
+		body = cleaned // the one thing that is dropped on purpose
+	}
 	same := func(what string, want, got any, options ...gocmp.Option) {
 		t.Helper()
 		if !reflect.DeepEqual(want, got) && !gocmp.Equal(want, got, options...) {

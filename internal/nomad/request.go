@@ -67,7 +67,7 @@ func (o *Orchestrator) decode(r *http.Request, route route, raw []byte) (*reques
 	decoded := &request{route: route, raw: raw, incoming: r, query: r.URL.Query(), forMachine: o.wantsJSON(r)}
 	if t := bodyTypes[route.kind]; t != nil {
 		var err error
-		decoded.body, err = rewrite.Parse(raw, t)
+		decoded.body, err = parseBody(raw, t)
 		if fault, ok := errors.AsType[*rewrite.ParseError](err); ok {
 			return nil, malformed(fault, r.Header)
 		}

@@ -1,0 +1,34 @@
+package nomad
+
+import (
+	"errors"
+
+	"github.com/admissiond/admissiond/rewrite"
+)
+
+// withoutUINotes returns a body without the "meta" that Nomad's web UI adds, beside "Meta", to
+// every job that it has fetched or had parsed. It holds the UI's notes on paging, if anything.
+// The result is nil if the body has no such key, or one with anything else in it.
+func withoutUINotes(raw []byte) []byte {
+	body, err := rewrite.Parse(raw, nil)
+	if err != nil {
+		return nil
+	}
+	job := body.Get("Job")
+	notes := job.Get("meta")
+	if job.Get("Meta") == nil || notes.Kind() != rewrite.KindObject || notes.With("index", nil).With("nextToken", nil).Len() > 0 {
+		return nil
+	}
+	return body.With("Job", job.With("meta", nil)).AppendJSON(nil)
+}
+
+// parseBody refuses every key that is given twice, except the web UI's.
+func parseBody(raw []byte, t *rewrite.Type) (*rewrite.Value, error) {
+	body, err := rewrite.Parse(raw, t)
+	if fault, ok := errors.AsType[*rewrite.ParseError](err); ok && fault.Fault == rewrite.FaultDuplicate {
+		if cleaned := withoutUINotes(raw); cleaned != nil {
+			return rewrite.Parse(cleaned, t)
+		}
+	}
+	return body, err
+}
