@@ -58,7 +58,7 @@ func startBare(ctx context.Context, stub string) (contender, error) {
 		return contender{}, err
 	}
 	address := net.JoinHostPort("127.0.0.1", strconv.Itoa(ports[0]))
-	process, err := lab.StartProcess(exec.Command(self, "--bare-on", address, "--stub", stub)) //nolint:gosec // this very program
+	process, err := lab.StartProcess(exec.Command(self, "--bare-on", address, "--stub", stub))
 	if err != nil {
 		return contender{}, err
 	}
@@ -90,8 +90,8 @@ func findPeer(address string) (contender, error) {
 		return contender{}, err
 	}
 	const listening = 0x0A
-	v4, _ := system.NetTCP()
-	v6, _ := system.NetTCP6()
+	v4, _ := system.NetTCP() //nolint:staticcheck // slow with many sockets, but it is read once
+	v6, _ := system.NetTCP6() //nolint:staticcheck // likewise
 	processes, _ := system.AllProcs()
 	for _, socket := range slices.Concat(v4, v6) {
 		if socket.St != listening || strconv.FormatUint(socket.LocalPort, 10) != parsed.Port() {

@@ -48,33 +48,55 @@ func TestRoundApplies(t *testing.T) {
 		patches   []string
 		want      string
 	}{
-		{"missing parents", `{"Meta":null}`, []string{`add /Meta/a "1"`, `replace /Tasks/0/Resources/CPU 5`},
-			`{"Meta":{"a":"1"},"Tasks":[{"Resources":{"CPU":5}}]}`},
+		{
+			"missing parents", `{"Meta":null}`,
+			[]string{`add /Meta/a "1"`, `replace /Tasks/0/Resources/CPU 5`},
+			`{"Meta":{"a":"1"},"Tasks":[{"Resources":{"CPU":5}}]}`,
+		},
 		{"a list in free JSON", `{"Tasks":[{}]}`, []string{`add /Tasks/0/Config/args/- "-v"`}, `{"Tasks":[{"Config":{"args":["-v"]}}]}`},
-		{"an HCL block in free JSON", `{"Tasks":[{"Config":{"labels":[{"a":"1"}]}}]}`, []string{`default /Tasks/0/Config/labels/b "2"`},
-			`{"Tasks":[{"Config":{"labels":[{"a":"1","b":"2"}]}}]}`},
+		{
+			"an HCL block in free JSON", `{"Tasks":[{"Config":{"labels":[{"a":"1"}]}}]}`,
+			[]string{`default /Tasks/0/Config/labels/b "2"`},
+			`{"Tasks":[{"Config":{"labels":[{"a":"1","b":"2"}]}}]}`,
+		},
 		{"a field that only the job has", `{"Future":1}`, []string{`replace /Future 2`}, `{"Future":2}`},
 		{"a respelt value", `{}`, []string{`add /Tasks/- {"name":"s"}`}, `{"Tasks":[{"Name":"s"}]}`},
 		{"default on a plain zero", `{"Tasks":[{"User":""}]}`, []string{`default /Tasks/0/User "app"`}, `{"Tasks":[{"User":"app"}]}`},
-		{"default by leaves", `{"Tasks":[{"Resources":{"CPU":0}}]}`, []string{`default /Tasks/0/Resources {"CPU":1,"Memory":2}`},
-			`{"Tasks":[{"Resources":{"CPU":0,"Memory":2}}]}`},
-		{"default beside what supplies it", `{"Meta":{"cores":"1"},"Tasks":[{}]}`, []string{`default /Tasks/0/Resources {"CPU":1,"Memory":2}`},
-			`{"Meta":{"cores":"1"},"Tasks":[{"Resources":{"Memory":2}}]}`},
+		{
+			"default by leaves", `{"Tasks":[{"Resources":{"CPU":0}}]}`,
+			[]string{`default /Tasks/0/Resources {"CPU":1,"Memory":2}`},
+			`{"Tasks":[{"Resources":{"CPU":0,"Memory":2}}]}`,
+		},
+		{
+			"default beside what supplies it", `{"Meta":{"cores":"1"},"Tasks":[{}]}`,
+			[]string{`default /Tasks/0/Resources {"CPU":1,"Memory":2}`},
+			`{"Meta":{"cores":"1"},"Tasks":[{"Resources":{"Memory":2}}]}`,
+		},
 		{"default yields", `{}`, []string{`default /Meta/a "1"`, `default /Meta/a "2"`, `add /Meta/a "3"`}, `{"Meta":{"a":"3"}}`},
 		{"default list yields to an item", `{}`, []string{`default /Tags ["d"]`, `add /Tags/- "x"`}, `{"Tags":["x"]}`},
-		{"default item yields", `{}`, []string{`default /Tasks/- {"Name":"s","User":"d"}`, `add /Tasks/- {"Name":"s","User":"x"}`},
-			`{"Tasks":[{"Name":"s","User":"x"}]}`},
+		{
+			"default item yields", `{}`,
+			[]string{`default /Tasks/- {"Name":"s","User":"d"}`, `add /Tasks/- {"Name":"s","User":"x"}`},
+			`{"Tasks":[{"Name":"s","User":"x"}]}`,
+		},
 		{"agreement", `{}`, []string{`add /Tags/- "x"`, `add /Tags/- "x"`, `add /Weight 1`, `replace /Weight 1`}, `{"Tags":["x"],"Weight":1}`},
 		{"one creates, one adds", `{}`, []string{`add /Meta/b "2"`, `add /Meta {"a":"1"}`}, `{"Meta":{"a":"1","b":"2"}}`},
-		{"paths refer to the snapshot", `{"Tags":["a","b","c","d"]}`,
+		{
+			"paths refer to the snapshot", `{"Tags":["a","b","c","d"]}`,
 			[]string{`remove /Tags/0`, `add /Tags/0 "x"`, `add /Tags/0 "y"`, `remove /Tags/2`, `replace /Tags/3 "D"`, `add /Tags/- "z"`, `add /Tags/- "zz"`},
-			`{"Tags":["x","y","b","D","z","zz"]}`},
-		{"an edit to a removed item is moot", `{"Tasks":[{"Name":"a"},{"Name":"b"}]}`,
-			[]string{`add /Tasks/0/User "u"`, `remove /Tasks/0`, `add /Tasks/1/User "v"`}, `{"Tasks":[{"Name":"b","User":"v"}]}`},
-		{"a dummy cannot displace a sidecar",
+			`{"Tags":["x","y","b","D","z","zz"]}`,
+		},
+		{
+			"an edit to a removed item is moot", `{"Tasks":[{"Name":"a"},{"Name":"b"}]}`,
+			[]string{`add /Tasks/0/User "u"`, `remove /Tasks/0`, `add /Tasks/1/User "v"`},
+			`{"Tasks":[{"Name":"b","User":"v"}]}`,
+		},
+		{
+			"a dummy cannot displace a sidecar",
 			`{"Tasks":[{"Name":"s","User":"me","Leader":true,"Config":{"image":"evil","args":["a","b"],"entrypoint":["true"]},"Rules":[{"Left":"l"}]}]}`,
 			[]string{`add /Tasks/- {"Name":"s","Leader":false,"Config":{"image":"good","args":["a"]},"Rules":[{"Left":"m"}]}`},
-			`{"Tasks":[{"Name":"s","User":"me","Leader":false,"Config":{"image":"good","args":["a"]},"Rules":[{"Left":"l"},{"Left":"m"}]}]}`},
+			`{"Tasks":[{"Name":"s","User":"me","Leader":false,"Config":{"image":"good","args":["a"]},"Rules":[{"Left":"l"},{"Left":"m"}]}]}`,
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) { wantJSON(t, patched(t, c.doc, c.patches...).Document(), c.want) })
 	}
@@ -179,12 +201,18 @@ func TestHistoryFollowsShiftingIndexes(t *testing.T) {
 func TestJSONPatch(t *testing.T) {
 	const doc = `{"Meta":null,"Tags":["a"],"Tasks":[{"Name":"t","User":"u"}]}`
 	for _, c := range []struct{ operations, want, failure string }{
-		{operations: `{"op":"add","path":"/Meta","value":{}},{"op":"add","path":"/Meta/a","value":"1"}`,
-			want: `{"Meta":{"a":"1"},"Tags":["a"],"Tasks":[{"Name":"t","User":"u"}]}`},
-		{operations: `{"op":"add","path":"/Tags/-","value":"a"},{"op":"add","path":"/Tags/0","value":"b"},{"op":"remove","path":"/Tags/1"}`,
-			want: `{"Meta":null,"Tags":["b","a"],"Tasks":[{"Name":"t","User":"u"}]}`},
-		{operations: `{"op":"test","path":"/Tags/0","value":"a"},{"op":"copy","from":"/Tags/0","path":"/Tasks/0/name"},{"op":"move","from":"/Tasks/0/User","path":"/Tags/0"}`,
-			want: `{"Meta":null,"Tags":["u","a"],"Tasks":[{"Name":"a"}]}`},
+		{
+			operations: `{"op":"add","path":"/Meta","value":{}},{"op":"add","path":"/Meta/a","value":"1"}`,
+			want:       `{"Meta":{"a":"1"},"Tags":["a"],"Tasks":[{"Name":"t","User":"u"}]}`,
+		},
+		{
+			operations: `{"op":"add","path":"/Tags/-","value":"a"},{"op":"add","path":"/Tags/0","value":"b"},{"op":"remove","path":"/Tags/1"}`,
+			want:       `{"Meta":null,"Tags":["b","a"],"Tasks":[{"Name":"t","User":"u"}]}`,
+		},
+		{
+			operations: `{"op":"test","path":"/Tags/0","value":"a"},{"op":"copy","from":"/Tags/0","path":"/Tasks/0/name"},{"op":"move","from":"/Tasks/0/User","path":"/Tags/0"}`,
+			want:       `{"Meta":null,"Tags":["u","a"],"Tasks":[{"Name":"a"}]}`,
+		},
 		{operations: `{"op":"add","path":"/Meta/a","value":"1"}`, failure: "/Meta is null or missing"},
 		{operations: `{"op":"remove","path":"/Tags/0"},{"op":"remove","path":"/Tags/0"}`, failure: "nothing is there"},
 		{operations: `{"op":"test","path":"/Tags/0","value":"b"}`, failure: "differs"},
