@@ -49,7 +49,7 @@ func (c *serveCommand) Validate() error {
 func (c *serveCommand) Run(ctx context.Context) error {
 	// The live heap is a few megabytes, so Go would collect every twenty requests. Ballast, whose
 	// pages are never touched, buys a fixed margin; a higher GOGC would also multiply the peaks.
-	ballast := make([]byte, 16<<20)
+	ballast := make([]byte, 8<<20)
 	defer runtime.KeepAlive(ballast)
 
 	log := newLogger(c.LogLevel)
