@@ -67,9 +67,14 @@ func (o *Orchestrator) Render(r *http.Request, problem *diag.Problem) proxy.Repl
 		body, _ := json.Marshal(problem) // plain data, which cannot fail
 		return proxy.Reply{Status: problem.Status, ContentType: "application/problem+json", Body: body}
 	}
-	text := problem.Text(diag.Style{})
-	if problem.Kind == diag.Upstream && !locates(problem.Errors) {
+	var text string
+	switch {
+	case problem.Kind == diag.Upstream && !locates(problem.Errors):
 		text = problem.Detail
+	case fromUI(r):
+		text = runningText(problem.Report)
+	default:
+		text = problem.Text(diag.Style{})
 	}
 	return proxy.Reply{Status: problem.Status, ContentType: "text/plain; charset=utf-8", Body: []byte(text)}
 }

@@ -2,7 +2,10 @@ package nomad
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
+	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/rewrite"
 )
 
@@ -31,4 +34,37 @@ func parseBody(raw []byte, t *rewrite.Type) (*rewrite.Value, error) {
 		}
 	}
 	return body, err
+}
+
+// runningText is a failure for the web UI, which shows it as one paragraph: line breaks, snippets
+// and carets would run together there. Changes are left out, since nothing was stored.
+func runningText(report diag.Report) string {
+	var sentences []string
+	for _, d := range report.All() {
+		if d.Severity == diag.Change {
+			continue
+		}
+		text := fmt.Sprintf("● %s: %s", d.Severity, strings.TrimSuffix(strings.Join(strings.Fields(d.Detail), " "), "."))
+		if d.Rule != nil {
+			text += " [" + d.Rule.ID + "]"
+		}
+		var place []string
+		if d.Field != "" {
+			place = append(place, d.Field)
+		}
+		if d.Source != nil && d.Source.Line > 0 {
+			place = append(place, fmt.Sprint("line ", d.Source.Line))
+		}
+		if d.InjectedBy != "" {
+			place = append(place, "injected by policy "+d.InjectedBy)
+		}
+		if place != nil {
+			text += " (" + strings.Join(place, ", ") + ")"
+		}
+		if d.Hint != "" {
+			text += ". Hint: " + strings.TrimSuffix(d.Hint, ".")
+		}
+		sentences = append(sentences, diag.Style{}.Clean(text+"."))
+	}
+	return strings.Join(sentences, "\n")
 }

@@ -1,6 +1,10 @@
 package nomad
 
-import "testing"
+import (
+	"testing"
+
+	diag "github.com/admissiond/admissiond/errors"
+)
 
 func TestOnlyTheWebUIsSecondMetaIsDropped(t *testing.T) {
 	const refused = ""
@@ -24,5 +28,22 @@ func TestOnlyTheWebUIsSecondMetaIsDropped(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: forwarded %q, want %q", members, got, want)
 		}
+	}
+}
+
+func TestWebUIGetsRunningText(t *testing.T) {
+	problem := diag.NewProblem(diag.Denied, 400, "denied",
+		diag.Diagnostic{
+			Severity: diag.Error, Detail: "no\n\troot.", Hint: "use nobody", Rule: &diag.Rule{ID: "users"},
+			Field: "group.api", Source: &diag.Source{Line: 8, Snippet: diag.Snippet{Text: "group", To: 5}},
+		},
+		diag.Diagnostic{Severity: diag.Change, Detail: "injected by policy owner"},
+		diag.Diagnostic{Severity: diag.Warning, Detail: "odd \u202e", InjectedBy: "sidecar"},
+	)
+	got := new(Orchestrator).Render(incoming(t, "POST "+jobsPath, "", "Accept: */*", "Referer: http://a/ui/jobs/run"), problem)
+	const want = `● error: no root [users] (group.api, line 8). Hint: use nobody.
+● warning: odd \u202e (injected by policy sidecar).`
+	if string(got.Body) != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got.Body, want)
 	}
 }
