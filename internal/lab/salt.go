@@ -51,7 +51,7 @@ func NewSalt(t testing.TB, version string) *Salt {
 		Skip(t, fmt.Errorf("no Salt %s: `make salt-tools` installs it", version))
 	}
 	// Salt's sockets live here, and t.TempDir's names are too long for them.
-	dir, err := os.MkdirTemp("", "salt") //nolint:usetesting // see above
+	dir, err := os.MkdirTemp("", "salt")
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 	ports, err := FreePorts(3)
@@ -136,7 +136,7 @@ pillar_roots: {base: [$DIR/pillar]}
 sharedsecret: ` + SaltPassword + `
 external_auth:
   sharedsecret:
-    ` + SaltUser + `: ['.*', '@runner', '@wheel', '@jobs']
+    ` + SaltUser + `: ['.*', '@runner', '@wheel', '@jobs', '@events']
     ` + SaltApplier + `: [state.apply]
 netapi_enable_clients: [local, local_async, local_batch, local_subset, runner, runner_async, wheel]
 rest_cherrypy: {host: 127.0.0.1, port: $API, disable_ssl: true}

@@ -55,7 +55,9 @@ func TestUnwrappingKeepsWhatJSONCannotHold(t *testing.T) {
 		admission := admit(t, "client=local&tgt=*&fun=a.b")
 		admission.Forward(httptest.NewRequest(http.MethodPost, "/run", nil))
 		reply := &proxy.Reply{Status: http.StatusOK, ContentType: test.contentType, Body: []byte(test.given)}
-		admission.Explain(t.Context(), reply)
+		if problem := admission.Explain(t.Context(), reply); problem != nil {
+			t.Fatal(problem)
+		}
 		if got := string(reply.Body); !strings.HasPrefix(got, test.want) || strings.Count(got, "salt.minion_no_return") != 1 {
 			t.Errorf("got:\n%s\nwant it to start:\n%s", got, test.want)
 		}

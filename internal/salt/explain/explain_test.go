@@ -82,7 +82,8 @@ func TestReturns(t *testing.T) {
 		{"runner may return nothing", "{client: runner, fun: jobs.active}", `[{}]`, nil},
 		{
 			"runner claims success", "{client: runner, fun: a.b, full_return: true}",
-			`[{"data": {"success": true, "return": "\nPassed invalid arguments: b"}}]`, []string{"bad_arguments 0  1"},
+			`[{"data": {"success": true, "return": "\nPassed invalid arguments: b"}}]`,
+			[]string{"bad_arguments 0  1"},
 		},
 		{
 			"orchestration", "{client: runner, fun: state.orch}",
@@ -91,7 +92,8 @@ func TestReturns(t *testing.T) {
 		},
 		{
 			"pillar errors as data", "{client: local, tgt: a, fun: pillar.items, full_return: true}",
-			`[{"a": {"ret": {"_errors": ["Rendering SLS 'k' failed."]}, "retcode": 0}}]`, []string{"pillar_render 0 a 0"},
+			`[{"a": {"ret": {"_errors": ["Rendering SLS 'k' failed."]}, "retcode": 0}}]`,
+			[]string{"pillar_render 0 a 0"},
 		},
 		{"no is an answer", "{client: local, tgt: a, fun: state.sls_exists, full_return: true}", `[{"a": {"ret": false, "retcode": 1}}]`, nil},
 		{"too few items", full + full, `[{}]`, nil},

@@ -43,7 +43,9 @@ func Findings(ctx context.Context, mode Mode, ask Ask, findings []explain.Findin
 	for range parallelism {
 		workers.Go(func() {
 			for finding := range queue {
-				(&search{ctx: ctx, Finding: finding, server: files, mayRender: mode == Render}).runSafely()
+				// A warning is no reason to run anybody's Jinja again.
+				mayRender := mode == Render && finding.Severity == diag.Error
+				(&search{ctx: ctx, Finding: finding, server: files, mayRender: mayRender}).runSafely()
 			}
 		})
 	}

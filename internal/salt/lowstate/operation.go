@@ -60,7 +60,7 @@ func (c Call) isTest(position int) bool {
 	}
 	// Only without a test does Salt look at Test and TEST, and it reads those more strictly.
 	for name, value := range c.Document.Get("kwargs").Members() {
-		if strings.ToLower(name) == "test" && (value.Int() > 0 || strings.ToLower(value.Text()) == "true") { //nolint:staticcheck // EqualFold folds more than Python does
+		if strings.ToLower(name) == "test" && (value.Int() > 0 || strings.ToLower(value.Text()) == "true") { // EqualFold folds more than Python does
 			return true
 		}
 	}

@@ -25,9 +25,9 @@ func TestArgument(t *testing.T) {
 }
 
 func TestLoadRefuses(t *testing.T) {
-	bomb := "a: &a [x, x, x, x, x, x, x, x, x, x]\n"
+	bomb := []string{"a: &a [x, x, x, x, x, x, x, x, x, x]"}
 	for _, pair := range []string{"ba", "cb", "dc", "ed", "fe", "gf"} {
-		bomb += pair[:1] + ": &" + pair[:1] + " [" + strings.Repeat("*"+pair[1:]+",", 10) + "]\n"
+		bomb = append(bomb, pair[:1]+": &"+pair[:1]+" ["+strings.Repeat("*"+pair[1:]+",", 10)+"]")
 	}
 	for text, want := range map[string]string{
 		"a: 1\na: 2":                    `line 2: key "a" is given twice`,
@@ -38,7 +38,7 @@ func TestLoadRefuses(t *testing.T) {
 		"[a]: 1":                        "a key cannot be",
 		"&a [*a]":                       "levels deep",
 		"<<: 1":                         "only mappings",
-		bomb:                            "too large",
+		strings.Join(bomb, "\n"):        "too large",
 		strings.Repeat("1,", 2e6):       "more than 1000000",
 	} {
 		if _, err := Load(text); err == nil || !strings.Contains(err.Error(), want) {

@@ -15,12 +15,15 @@ deny contains {"msg": msg, "path": ["tgt"], "hint": "use the local_batch client,
 
 deny contains {"msg": msg, "path": ["options", option], "hint": hint, "code": "size"} if {
 	_applies_everywhere
-	[option, fallback] := {"local_batch": ["batch", "10%"], "local_subset": ["subset", 3]}[input.command.client]
+	some option, fallback in _size_options[input.command.client]
 	size := sprintf("%v", [object.get(input.command.options, option, fallback)])
 	not _small(size)
 	msg := sprintf("a %s of %s is too large for every minion", [option, size])
 	hint := sprintf("use at most %v, or %v%%", [_max_minions, _max_percent])
 }
+
+# The options that set each client's size, with Salt's defaults. sub overrides subset.
+_size_options := {"local_batch": {"batch": "10%"}, "local_subset": {"subset": 3, "sub": 1}}
 
 _applies_everywhere if {
 	input.operation == "apply"

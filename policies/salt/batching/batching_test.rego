@@ -45,6 +45,7 @@ test_large_batches_are_refused if {
 test_subset_counts_as_a_batch if {
 	_run("apply", {"client": "local_subset"}) == set()
 	count(_run("apply", {"client": "local_subset", "options": {"subset": 900}})) == 1
+	count(_run("apply", {"client": "local_subset", "options": {"sub": 900}})) == 1
 }
 
 _run(operation, changes) := results if {
