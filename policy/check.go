@@ -66,7 +66,7 @@ func (s *Set) checkTypes(parsed map[string]*ast.Module) error {
 			mistakes = append(mistakes, s.checkReferences(modules))
 		case len(found) > 0 && d == nacp:
 			mistakes = append(mistakes, fmt.Errorf(
-				"%w\n(a package that defines errors, warnings or patch is in NACP's dialect, and gets its input)", explainAll(found)))
+				"%w\n(a package that defines errors, warnings or patch is in NACP's dialect, where the job is input.job)", explainAll(found)))
 		default:
 			mistakes = append(mistakes, explainAll(found))
 		}

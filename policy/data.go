@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/util"
@@ -18,16 +19,12 @@ const settingsKey = "admissiond"
 
 // addData mounts a data file at its folder's path, as OPA does.
 func (s *sources) addData(name string, content []byte) error {
-	root, err := parseYAML(content)
+	root, document, err := parseData(content)
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %s", name, quotedValue.ReplaceAllString(err.Error(), ""))
 	}
 	if root == nil {
 		return nil
-	}
-	var document any
-	if err := util.Unmarshal(content, &document); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
 	}
 	folder := path.Dir(name)
 	if err := s.readSettings(name, folder == ".", root); err != nil {
@@ -40,6 +37,21 @@ func (s *sources) addData(name string, content []byte) error {
 		return fmt.Errorf("%s: the data must be a mapping, and share no value with another data file", name)
 	}
 	return nil
+}
+
+// quotedValue finds the values in YAML's errors. Those go to the log, and data may hold secrets.
+var quotedValue = regexp.MustCompile(" `.*`| '[^']{2,}'")
+
+// parseData returns a file's nodes, which have lines, and its data as OPA reads it.
+func parseData(content []byte) (root *yaml.Node, document any, err error) {
+	if root, err = parseYAML(content); root == nil {
+		return nil, nil, err
+	}
+	if err := root.Decode(new(any)); err != nil { // OPA would take the last of two equal keys
+		return nil, nil, err
+	}
+	err = util.Unmarshal(content, &document)
+	return root, document, err
 }
 
 // parseYAML returns nil for a file with nothing but comments.

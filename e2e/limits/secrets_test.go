@@ -115,7 +115,7 @@ func TestSecretsStayOutOfLogsAndMetrics(t *testing.T) {
 	}
 
 	const failedReloads = `admissiond_policy_reloads_total{result="failure"}`
-	for _, spoilt := range []string{"key: [" + marker, `key: "` + marker + `\q"`, "admissiond: {policies: {absent: {params: {key: " + marker + "}}}}"} {
+	for _, spoilt := range []string{"key: [" + marker, "key: *" + marker, "key: !!int " + marker, `key: "` + marker + `\q"`, "admissiond: {policies: {absent: {params: {key: " + marker + "}}}}"} {
 		before := proxy.Metrics(t)[failedReloads]
 		lab.Files{"data.yaml": spoilt}.Write(t, policies)
 		must(t, proxy.Signal(syscall.SIGHUP))
