@@ -44,7 +44,7 @@ func Parse(text, format string, job *rewrite.Value) *Map {
 		read, bind = readJSON, bindJSON
 	}
 	file, secrets := read(text)
-	m := &Map{text: newDocument(text), secrets: secrets}
+	m := &Map{text: newDocument(text), secrets: withoutCredentials(text, secrets)}
 	if file != nil && job != nil {
 		if root := bind(file, job); isSameJob(root) {
 			m.job = root
