@@ -10,6 +10,8 @@ import data.lib.text
 
 defaults := {"algorithms": ["sha256", "sha512"], "trusted": []}
 
+formats := {"trusted": "string"}
+
 params := settings.params("checksums", defaults)
 
 # A source may hold credentials, so neither the message nor the path leads to it.

@@ -11,6 +11,8 @@ import data.lib.settings
 
 defaults := {"job_types": ["service", "system"], "attempts": 3, "interval": "10m", "delay": "15s", "mode": "fail"}
 
+formats := {"job_types": "job type", "interval": "duration", "delay": "duration", "mode": "restart mode"}
+
 params := settings.params("default_restart", defaults)
 
 mutate contains {"op": "default", "path": ["TaskGroups", g, "RestartPolicy"], "value": _block} if {

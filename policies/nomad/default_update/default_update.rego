@@ -17,6 +17,8 @@ defaults := {
 	"progress_deadline": "10m",
 }
 
+formats := {"min_healthy_time": "duration", "healthy_deadline": "duration", "progress_deadline": "duration"}
+
 params := settings.params("default_update", defaults)
 
 # Nomad warns of a max_parallel above the count.

@@ -9,6 +9,8 @@ import data.lib.text
 
 defaults := {"ignore": []}
 
+formats := {"ignore": "string"}
+
 params := settings.params("deprecations", defaults)
 
 # The warning brings its own place and, where it has one, its own hint.

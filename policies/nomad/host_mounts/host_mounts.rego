@@ -12,6 +12,8 @@ import data.lib.text
 
 defaults := {"paths": [], "read_only_paths": [], "volumes": []}
 
+formats := {"paths": "string", "read_only_paths": "string", "volumes": "string"}
+
 params := settings.params("host_mounts", defaults)
 
 deny contains {"msg": msg, "path": bind.path, "hint": hint} if {

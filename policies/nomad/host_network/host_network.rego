@@ -13,6 +13,8 @@ import data.lib.text
 
 defaults := {"allowed": [], "bridge_drivers": []}
 
+formats := {"allowed": "string", "bridge_drivers": "string"}
+
 params := settings.params("host_network", defaults)
 
 deny contains {"msg": msg, "path": mode.path, "hint": _hint} if {

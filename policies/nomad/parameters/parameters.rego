@@ -2,7 +2,8 @@
 # title: Mistakes in parameters
 # description: |
 #   Reports a parameter in data.yaml that its policy does not have, or that is of the wrong
-#   type. It covers each policy that lists its parameters in a rule named defaults.
+#   type or form. It covers each policy that lists its parameters in a rule named defaults. A
+#   rule named formats can give the form of a parameter, or of its items.
 # entrypoint: true
 package parameters
 
@@ -23,6 +24,16 @@ warn contains {"msg": msg, "hint": "the default applies until this is mended"} i
 	wanted := type_name(data[policy].defaults[name])
 	type_name(value) != wanted
 	msg := sprintf("data.yaml: %s.%s must be of type %s, not %s", [place, name, wanted, type_name(value)])
+}
+
+warn contains {"msg": msg, "hint": "the policy may fail, or never apply, until this is mended"} if {
+	some [policy, place, given] in _layers
+	some name, value in given
+	type_name(value) == type_name(data[policy].defaults[name])
+	format := _format(policy, name)
+	some item in _items(value)
+	not _fits(format, item)
+	msg := sprintf("data.yaml: %s.%s has %v, which is not a %s", [place, name, json.marshal(item), format])
 }
 
 warn contains {"msg": msg, "hint": "write namespaces: {NAME: {PARAMETER: VALUE}}"} if {
@@ -52,4 +63,28 @@ _maps_to_objects(namespaces) if {
 	every overrides in namespaces {
 		is_object(overrides)
 	}
+}
+
+_format(policy, name) := format if {
+	format := data[policy].formats[name]
+	is_string(format)
+} else := type_name(data[policy].defaults[name][0])
+
+_items(value) := [item | some item in value] if {
+	type_name(value) in {"array", "object"}
+} else := [value]
+
+_fits(format, item) if type_name(item) == format
+
+_fits(format, item) if {
+	is_string(item)
+	regex.match(_patterns[format], item)
+}
+
+_fits("regular expression", item) if regex.is_valid(item)
+
+_patterns := {
+	"duration": `^(0|(\d*\.?\d+(ns|us|µs|ms|s|m|h|d|w|y))+)$`,
+	"job type": `^(service|system|batch|sysbatch)$`,
+	"restart mode": `^(fail|delay)$`,
 }

@@ -10,6 +10,8 @@ import data.lib.settings
 
 defaults := {"max": 50, "policies": {}, "roles": {}, "types": {"management": 100}}
 
+formats := {"policies": "number", "roles": "number", "types": "number"}
+
 params := settings.params("priority", defaults)
 
 deny contains {"msg": msg, "path": ["Priority"], "hint": hint} if {

@@ -11,6 +11,8 @@ import data.lib.settings
 
 defaults := {"allowed": []}
 
+formats := {"allowed": "string"}
+
 params := settings.params("privileged", defaults)
 
 deny contains {"msg": msg, "path": setting.path, "hint": hint} if {

@@ -8,6 +8,8 @@ import data.lib.settings
 
 defaults := {"keys": ["owner"], "patterns": {}}
 
+formats := {"patterns": "regular expression"}
+
 params := settings.params("required_meta", defaults)
 
 deny contains {"msg": msg, "path": ["Meta", key], "hint": hint} if {

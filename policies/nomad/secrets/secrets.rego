@@ -12,6 +12,8 @@ import data.lib.text
 
 defaults := {"names": [], "ignore": []}
 
+formats := {"names": "string", "ignore": "string"}
+
 params := settings.params("secrets", defaults)
 
 deny contains {"msg": msg, "path": array.concat(t.path, ["Env", name]), "hint": _hint} if {

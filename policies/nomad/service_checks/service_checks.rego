@@ -8,6 +8,8 @@ import data.lib.settings
 
 defaults := {"job_types": ["service", "system"], "trust_connect": true}
 
+formats := {"job_types": "job type"}
+
 params := settings.params("service_checks", defaults)
 
 deny contains {"msg": msg, "path": path, "hint": hint} if {

@@ -10,6 +10,8 @@ import data.lib.settings
 
 defaults := {"task": {}, "job_types": ["service", "system"], "keep": []}
 
+formats := {"job_types": "job type", "keep": "string"}
+
 params := settings.params("sidecar", defaults)
 
 mutate contains {"op": "add", "path": ["TaskGroups", g, "Tasks", "-"], "value": _task} if some g, _ in _groups
