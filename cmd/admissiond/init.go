@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/admissiond/admissiond/policies"
@@ -50,6 +52,9 @@ func install(library fs.FS, dir string) error {
 			return fmt.Errorf("%s exists already", target)
 		}
 	}
+	if err := checkPackages(library, dir); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil { //nolint:gosec // the umask decides, as for mkdir
 		return err
 	}
@@ -71,6 +76,47 @@ func install(library fs.FS, dir string) error {
 		}
 	}
 	return nil
+}
+
+// checkPackages refuses a folder that has one of the library's packages under another file name.
+// Rego would merge the two, and the library's data.yaml would stop an enforced policy from refusing.
+func checkPackages(library fs.FS, dir string) error {
+	ours, err := packagesIn(library)
+	if err != nil {
+		return err
+	}
+	theirs, err := packagesIn(os.DirFS(dir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: %w", dir, err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(theirs)) {
+		if ours[name] != "" {
+			return fmt.Errorf("the library has a package %s, and so has %s: rename yours", name, filepath.Join(dir, theirs[name]))
+		}
+	}
+	return nil
+}
+
+var packageClause = regexp.MustCompile(`(?m)^\x{FEFF}?\s*package\s+([\w.]+)`)
+
+// packagesIn returns a file for each Rego package outside hidden folders.
+func packagesIn(files fs.FS) (map[string]string, error) {
+	packages := map[string]string{}
+	return packages, fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case entry.IsDir() || filepath.Ext(name) != ".rego":
+			return nil
+		}
+		text, err := fs.ReadFile(files, name)
+		if clause := packageClause.FindSubmatch(text); clause != nil {
+			packages[string(clause[1])] = name
+		}
+		return err
+	})
 }
 
 var plainWord = regexp.MustCompile(`^[\w./-]+$`)
