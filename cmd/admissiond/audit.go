@@ -11,9 +11,6 @@ import (
 	"github.com/admissiond/admissiond/internal/nomad"
 )
 
-// defaultConcurrency is well below the 100 connections that Nomad allows one address.
-const defaultConcurrency = 8
-
 type auditCommand struct {
 	Namespace   string   `placeholder:"NAME" help:"Only this namespace, instead of all."`
 	Upstream    []string `group:"Upstream" default:"http://127.0.0.1:4646" placeholder:"URL" help:"Nomad (${default}). Nothing is stored."`

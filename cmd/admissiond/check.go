@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"regexp"
 	"runtime"
 	"slices"
@@ -18,18 +19,22 @@ type checkCommand struct {
 	Files     []string `arg:"" name:"file" help:"Job files, in HCL or JSON. - is standard input."`
 	Var       []string `sep:"none" placeholder:"NAME=VALUE" help:"Set an HCL variable."`
 	VarFile   []string `sep:"none" placeholder:"FILE" help:"Read HCL variables from a file."`
+	Strict    bool     `name:"hcl2-strict" default:"true" help:"Refuse variables that a job does not declare, unless =false."`
 	Namespace string   `placeholder:"NAME" env:"ADMISSIOND_NAMESPACE,NOMAD_NAMESPACE" help:"For jobs that name none."`
 	Upstream  []string `group:"Upstream" placeholder:"URL" help:"Nomad, for its own findings and the policies that need it. Nothing is stored."`
 	clientFlags
 }
 
-var nomadFlag = regexp.MustCompile(`^-(var|var-file|namespace|region)(=|$)`)
+// maxWorkers is well below the 100 connections that Nomad allows one address.
+const maxWorkers = 8
 
-// respell lets check take the flags that it shares with the nomad CLI with that program's single dash.
+var oneDashFlag = regexp.MustCompile(`^-[a-z][a-z0-9-]{2,}(=|$)`)
+
+// respell lets long flags have one dash, as the nomad CLI's do.
 func respell(args []string) []string {
 	args = slices.Clone(args)
-	for i := 1; i < len(args) && args[0] == "check" && args[i] != "--"; i++ {
-		if nomadFlag.MatchString(args[i]) {
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		if oneDashFlag.MatchString(args[i]) {
 			args[i] = "-" + args[i]
 		}
 	}
@@ -50,7 +55,7 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	parser := jobfile.Parser{Vars: c.Var}
+	parser := jobfile.Parser{Vars: c.Var, Env: os.Environ(), Lenient: !c.Strict}
 	if parser.VarFiles, err = readAll(c.VarFile); err != nil {
 		return err
 	}
@@ -61,7 +66,7 @@ func (c *checkCommand) Run(ctx context.Context) error {
 
 	reports := make([]diag.Report, len(files))
 	workers, ctx := errgroup.WithContext(ctx)
-	workers.SetLimit(min(runtime.GOMAXPROCS(0), defaultConcurrency))
+	workers.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
 	for i, file := range files {
 		workers.Go(func() (err error) {
 			if reports[i], err = client.Check(ctx, file, parser); err != nil {

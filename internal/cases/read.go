@@ -26,6 +26,7 @@ func read(root, name string) ([]Case, error) {
 	}
 	var all []Case
 	var mistakes []error
+	taken := map[string]bool{}
 	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -39,7 +40,11 @@ func read(root, name string) ([]Case, error) {
 		}
 		for entry := range slices.Chunk(byName.Content, 2) {
 			c := Case{result: policy.TestResult{Name: entry[0].Value, File: name, Line: entry[0].Line}, dir: filepath.Dir(path)}
-			if err := c.spec.decode(entry[1]); err != nil {
+			err := c.spec.decode(entry[1])
+			if taken[c.result.Name] {
+				err = errors.New("an earlier case has this name")
+			}
+			if taken[c.result.Name] = true; err != nil {
 				mistakes = append(mistakes, fmt.Errorf("%s:%d: case %q: %w", path, c.result.Line, c.result.Name, err))
 			}
 			all = append(all, c)
@@ -62,7 +67,7 @@ func (s *spec) decode(node *yaml.Node) error {
 	case slices.ContainsFunc(s.Expect, func(f finding) bool { return len(f.verdicts()) != 1 }):
 		return errors.New("each item of expect needs one of error, warning and change, with the name of a policy")
 	}
-	return nil
+	return s.Identity.Validate()
 }
 
 // checkKeys refuses the keys that t has no field for: a misspelt one would weaken a test in silence.

@@ -72,15 +72,20 @@ func (a *Audit) sum(parts []jobAudit) {
 		for _, rule := range part.unjudged {
 			skipped[rule.ID] = rule
 		}
-		refused := len(part.report.Errors) > 0
-		changed := slices.ContainsFunc(part.report.Notices, func(d diag.Diagnostic) bool { return d.Severity == diag.Change })
-		for counter, counts := range map[*int]bool{
-			&a.Judged: part.judged, &a.Unread: part.unread,
-			&a.Refused: refused, &a.Changed: changed && !refused, &a.Spared: part.spared && !refused,
-		} {
-			if counts {
-				*counter++
-			}
+		if part.unread {
+			a.Unread++
+		} else if part.judged {
+			a.Judged++
+		}
+		if len(part.report.Errors) > 0 {
+			a.Refused++
+			continue
+		}
+		if slices.ContainsFunc(part.report.Notices, func(d diag.Diagnostic) bool { return d.Severity == diag.Change }) {
+			a.Changed++
+		}
+		if part.spared {
+			a.Spared++
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(skipped)) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -36,6 +37,15 @@ type Identity struct {
 	Policies   []string `yaml:"policies"`
 	Roles      []string `yaml:"roles"`
 	IP         string   `yaml:"ip"`
+}
+
+// Validate refuses a type that no caller has: a test with one would prove nothing.
+func (i Identity) Validate() error {
+	types := []string{"client", "management", workload, anonymous, aclsDisabled}
+	if i.Type != "" && !slices.Contains(types, i.Type) {
+		return fmt.Errorf("identity type %q is none of %s", i.Type, strings.Join(types, ", "))
+	}
+	return nil
 }
 
 // A Finding is one thing that a policy said about a trial.

@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	diag "github.com/admissiond/admissiond/errors"
@@ -18,7 +20,8 @@ import (
 // parseWithCLI asks no server. The text goes in on standard input, since
 // the CLI would take a name such as "s3::x" for an address to download.
 func (p Parser) parseWithCLI(ctx context.Context, cli string, file File) (*rewrite.Value, error) {
-	args, labels := []string{"job", "run", "-output"}, map[string]string{"stdin": file.Name}
+	args := []string{"job", "run", "-output", "-hcl2-strict=" + strconv.FormatBool(!p.Lenient)}
+	labels := map[string]string{"stdin": file.Name}
 	for _, setting := range p.Vars {
 		args = append(args, "-var="+setting)
 	}
@@ -35,14 +38,33 @@ func (p Parser) parseWithCLI(ctx context.Context, cli string, file File) (*rewri
 	var complaint bytes.Buffer
 	command := exec.CommandContext(ctx, cli, append(args, Stdin)...) //nolint:gosec // the user's own nomad and variables
 	command.Dir, command.Stdin, command.Stderr = p.Dir, strings.NewReader(file.Text), &complaint
+	command.Env = p.cliEnv()
 	output, err := command.Output()
 	if err == nil {
 		return converted(output, "the nomad CLI")
 	}
 	if _, faults, ok := strings.Cut(complaint.String(), "Error parsing job file from -:\n"); ok {
-		return nil, &InvalidError{explainCLI(strings.TrimPrefix(faults, "unable to parse var file: "), file, labels)}
+		found := explainCLI(strings.TrimPrefix(faults, "unable to parse var file: "), file, labels)
+		// Beside a real fault, the CLI lists what it would have let pass.
+		if rest := slices.DeleteFunc(slices.Clone(found), isUndeclared); p.Lenient && len(rest) > 0 {
+			found = rest
+		}
+		return nil, &InvalidError{found}
 	}
 	return nil, fmt.Errorf("%s job run -output: %w: %s", cli, err, bytes.TrimSpace(complaint.Bytes()))
+}
+
+func isUndeclared(d diag.Diagnostic) bool {
+	return strings.Contains(d.Detail, "but was not found in known variables")
+}
+
+// cliEnv leaves out the settings for a server: the CLI would fail on an address or a certificate that it never uses.
+func (p Parser) cliEnv() []string {
+	return slices.Concat(
+		[]string{"NOMAD_CLI_NO_COLOR=1"},
+		slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "NOMAD_") }),
+		slices.DeleteFunc(slices.Clone(p.Env), func(setting string) bool { return !strings.HasPrefix(setting, envPrefix) }),
+	)
 }
 
 // privateCopy writes a file's text where only this user can read it. The original
@@ -87,6 +109,7 @@ func explainCLI(faults string, job File, labels map[string]string) (found []diag
 				fault = label + ": " + fault // as in "<value for var.ports from arguments>"
 			}
 		}
+		fault = strings.ReplaceAll(fault, " at stdin:", " at "+job.Name+":") // where an earlier definition was
 		if file.Name == job.Name {
 			file = job // a variable file's lines are not shown: any of them may be a secret
 		}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -52,6 +52,10 @@ func (p Parser) parseRemotely(ctx context.Context, file File) (*rewrite.Value, e
 // CLI, files override the environment, and flags override both.
 func (p Parser) variables(job File) (string, error) {
 	types, values := declaredTypes(job), map[string]ctyjson.SimpleJSONValue{}
+	declared := func(name string) bool {
+		_, ok := types[name]
+		return ok
+	}
 	var found []diag.Diagnostic
 	set := func(name, text string) {
 		value, faults := valueOf(text, types[name])
@@ -60,8 +64,9 @@ func (p Parser) variables(job File) (string, error) {
 			found = append(found, explainFault(job.Name, fmt.Sprintf("<value for var.%s>", name), fault)...)
 		}
 	}
-	for name := range types {
-		if text, given := os.LookupEnv("NOMAD_VAR_" + name); given {
+	for _, setting := range p.Env {
+		key, text, _ := strings.Cut(setting, "=")
+		if name, ours := strings.CutPrefix(key, envPrefix); ours && declared(name) {
 			set(name, text)
 		}
 	}
@@ -76,6 +81,14 @@ func (p Parser) variables(job File) (string, error) {
 		name, text, _ := strings.Cut(setting, "=")
 		set(name, text)
 	}
+	// The route passes over a misspelt name, which the CLI refuses.
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if types != nil && !p.Lenient && !declared(name) {
+			found = append(found, explainFault(job.Name, "<nil>", &hcl.Diagnostic{
+				Summary: "Undefined variable", Detail: fmt.Sprintf("A %q variable was set, but the job does not declare it", name),
+			})...)
+		}
+	}
 	if len(found) > 0 {
 		return "", &InvalidError{found}
 	} else if len(values) == 0 {
@@ -89,32 +102,53 @@ func explainFault(file, place string, fault *hcl.Diagnostic) []diag.Diagnostic {
 	return explainHCL(fmt.Sprintf("Failed to parse job: %s: %s; %s", place, fault.Summary, fault.Detail), File{Name: file}, "")
 }
 
-// declaredTypes returns the type of each of a job's variables. Faults are left for Nomad to report.
+var (
+	declarations = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "variables"}, {Type: "variable", LabelNames: []string{"name"}}}}
+	declaration  = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "type"}, {Name: "default"}}}
+)
+
+// declaredTypes returns the type of each of a job's variables, or nil for a malformed job. Faults are left for Nomad to report.
 func declaredTypes(job File) map[string]cty.Type {
-	parsed, _ := hclsyntax.ParseConfig([]byte(job.Text), job.Name, hcl.InitialPos)
-	body, _ := parsed.Body.(*hclsyntax.Body)
-	types := map[string]cty.Type{}
-	typeOf := func(fallback *hclsyntax.Attribute) cty.Type {
-		if fallback == nil {
-			return cty.String
-		}
-		value, _ := fallback.Expr.Value(nil)
-		return value.Type()
+	parsed, faults := parseHCL(job)
+	if faults.HasErrors() {
+		return nil
 	}
-	for _, block := range body.Blocks {
-		switch attributes := block.Body.Attributes; {
-		case block.Type == "variables":
-			for name, fallback := range attributes {
-				types[name] = typeOf(fallback)
+	content, _, faults := parsed.Body.PartialContent(declarations)
+	if faults.HasErrors() {
+		return nil
+	}
+	types := map[string]cty.Type{}
+	for _, block := range content.Blocks {
+		if block.Type == "variables" {
+			fallbacks, _ := block.Body.JustAttributes()
+			for name, fallback := range fallbacks {
+				types[name] = typeOfDefault(fallback)
 			}
-		case block.Type != "variable" || len(block.Labels) != 1:
-		case attributes["type"] != nil:
-			types[block.Labels[0]], _ = typeexpr.TypeConstraint(attributes["type"].Expr)
-		default:
-			types[block.Labels[0]] = typeOf(attributes["default"])
+			continue
+		}
+		variable, _, _ := block.Body.PartialContent(declaration)
+		if given := variable.Attributes["type"]; given != nil {
+			types[block.Labels[0]], _ = typeexpr.TypeConstraint(given.Expr)
+		} else {
+			types[block.Labels[0]] = typeOfDefault(variable.Attributes["default"])
 		}
 	}
 	return types
+}
+
+func typeOfDefault(fallback *hcl.Attribute) cty.Type {
+	if fallback == nil {
+		return cty.String
+	}
+	value, _ := fallback.Expr.Value(nil)
+	return value.Type()
+}
+
+func parseHCL(file File) (*hcl.File, hcl.Diagnostics) {
+	if file.isJSON() {
+		return hcljson.Parse([]byte(file.Text), file.Name)
+	}
+	return hclsyntax.ParseConfig([]byte(file.Text), file.Name, hcl.InitialPos)
 }
 
 // valueOf reads a value from a flag or the environment, where strings and numbers need no quotes.
@@ -130,10 +164,7 @@ func valueOf(text string, t cty.Type) (cty.Value, hcl.Diagnostics) {
 }
 
 func valuesIn(file File) (map[string]ctyjson.SimpleJSONValue, hcl.Diagnostics) {
-	parsed, faults := hclsyntax.ParseConfig([]byte(file.Text), file.Name, hcl.InitialPos)
-	if file.isJSON() {
-		parsed, faults = hcljson.Parse([]byte(file.Text), file.Name)
-	}
+	parsed, faults := parseHCL(file)
 	if faults.HasErrors() {
 		return nil, faults[:1] // the rest follow from the first
 	}
