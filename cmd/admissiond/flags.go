@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"net/netip"
@@ -54,6 +55,20 @@ func tokenReader(file string) (func() (string, error), error) {
 	}
 	_, err := read()
 	return read, err
+}
+
+// location is where policies are. It cannot be given as empty, since an unset
+// shell variable would then swap the policies for a library that only warns.
+type location string
+
+func (l *location) UnmarshalText(text []byte) error {
+	switch *l = location(text); {
+	case *l == "":
+		return errors.New("the location is empty; leave the flag out to use the built-in library")
+	case strings.HasSuffix(string(text), ".rego"):
+		return fmt.Errorf("%s is one file; name the folder that holds it", text)
+	}
+	return nil
 }
 
 // byteSize is a flag such as 16MiB.

@@ -21,7 +21,7 @@ import (
 
 // policyFlags say where the policies come from.
 type policyFlags struct {
-	Policies string `placeholder:"DIR" help:"A folder, a .tar.gz bundle or its URL. Without it, the built-in library runs, and only warns."`
+	Policies location `placeholder:"DIR" help:"A folder, a .tar.gz bundle or its URL. Without it, the built-in library runs, and only warns."`
 	evaluationFlags
 	BundleVerificationKey string        `placeholder:"FILE" help:"Public key (PEM) that bundles must be signed for."`
 	BundleTokenFile       string        `placeholder:"FILE" help:"Bearer token for the bundle's URL."`
@@ -39,7 +39,7 @@ func (f *policyFlags) start(ctx context.Context, orchestrator string, use func(b
 		return nil, use(bundle.Snapshot{Files: library, Revision: "built-in"})
 	}
 	source, err := bundle.Open(bundle.Config{
-		Location: f.Policies, PollInterval: f.BundlePollInterval, CacheDir: f.BundleCacheDir,
+		Location: string(f.Policies), PollInterval: f.BundlePollInterval, CacheDir: f.BundleCacheDir,
 		VerificationKeyFile: f.BundleVerificationKey, TokenFile: f.BundleTokenFile,
 	})
 	if err != nil {

@@ -65,7 +65,7 @@ func (c *testCommand) load(ctx context.Context) (suite *policy.Suite, jobCases [
 		return nil, nil, fmt.Errorf("%s is not a folder: name the one that --policies would", c.Dir)
 	}
 	var mistakes error
-	folder := policyFlags{Policies: c.Dir}
+	folder := policyFlags{Policies: location(c.Dir)}
 	if _, err := folder.start(ctx, c.Orchestrator, func(snapshot bundle.Snapshot) error {
 		suite, mistakes = policy.LoadSuite(snapshot.Files, c.options(orchestrators[c.Orchestrator].model))
 		return nil
