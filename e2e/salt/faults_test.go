@@ -83,6 +83,9 @@ func testFaults(t *testing.T, salt *lab.Salt) {
 			}
 			f.plant(t, salt.Dir)
 			r := run(t, proxies[f.Render].URL, f.command())
+			if r.status == http.StatusInternalServerError { // salt-api 3006 now and then fails one of two simultaneous requests
+				r = run(t, proxies[f.Render].URL, f.command())
+			}
 			var got []finding
 			for i, d := range r.All() {
 				got = append(got, finding{strings.TrimPrefix(d.Code, "salt."), d.SLS, d.Variable, d.StateID, d.Hint, placeOf(d)})

@@ -51,16 +51,23 @@ func (a *admission) lookUp(ctx context.Context, as *int, command *rewrite.Value)
 			command = command.With(key, value)
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, path, bytes.NewReader(command.AppendJSON(nil)))
-	if err != nil {
-		return nil
+	reply, err := a.post(ctx, path, command)
+	if err == nil && reply.Status == http.StatusInternalServerError {
+		reply, err = a.post(ctx, path, command) // salt-api now and then fails one of several requests that arrive together
 	}
-	request.Header = a.header.Clone()
-	request.Header.Set("Content-Type", lowstate.JSON)
-	request.Header.Set("Accept", lowstate.JSON)
-	reply, err := proxy.LookUp(a.orchestrator.Upstream, request)
 	if err != nil || reply.Status != http.StatusOK {
 		return nil
 	}
 	return jsonBody(reply.Body).value().Get("return").Item(0)
+}
+
+func (a *admission) post(ctx context.Context, path string, command *rewrite.Value) (*proxy.Reply, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, path, bytes.NewReader(command.AppendJSON(nil)))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = a.header.Clone()
+	request.Header.Set("Content-Type", lowstate.JSON)
+	request.Header.Set("Accept", lowstate.JSON)
+	return proxy.LookUp(a.orchestrator.Upstream, request)
 }

@@ -1,10 +1,12 @@
 package salt
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/internal/salt/locate"
@@ -102,5 +104,32 @@ func TestBuiltInLibraryOnlyWarns(t *testing.T) {
 		if err != nil || strings.Join(got, " ") != want {
 			t.Errorf("%s: got %q, %v; want %q", form, got, err, want)
 		}
+	}
+}
+
+type upstreamFunc func(*http.Request) (*http.Response, error)
+
+func (f upstreamFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestSilentLookUpCostsOnlyItsTime(t *testing.T) {
+	admitted, _ := admit(t, "client=local&tgt=a&fun=state.apply&arg=b&username=ann&password=pw").(*admission)
+	var asked []byte
+	admitted.orchestrator = &Orchestrator{Locate: locate.Read, LocateTimeout: 500 * time.Millisecond}
+	admitted.orchestrator.Upstream = upstreamFunc(func(r *http.Request) (*http.Response, error) {
+		asked, _ = io.ReadAll(r.Body)
+		<-r.Context().Done()
+		return nil, r.Context().Err()
+	})
+	admitted.Forward(httptest.NewRequest(http.MethodPost, "/run", nil))
+
+	reply := &proxy.Reply{
+		Status: http.StatusOK, ContentType: lowstate.JSON,
+		Body: []byte(`{"return": [{"a": {"ret": ["ID c in SLS b is not a dictionary"], "retcode": 1}}]}`),
+	}
+	if problem := admitted.Explain(t.Context(), reply); problem != nil || !strings.Contains(string(reply.Body), "salt.state_malformed") {
+		t.Errorf("got %v, %s", problem, reply.Body)
+	}
+	if !strings.Contains(string(asked), `"username":"ann","password":"pw"`) {
+		t.Errorf("the look-up lacks the caller's credentials: %s", asked)
 	}
 }

@@ -78,10 +78,15 @@ type file struct {
 	sketch func() *view
 }
 
+// text returns a file's text, false if there is no such file, or nil if Salt did not say.
+func (s *search) text(env, filePath string) *rewrite.Value {
+	return s.call(s.scope(env), "cp.get_file_str", keywords("path", "salt://"+filePath, "saltenv", env))
+}
+
 // read returns a file, or nil.
 func (s *search) read(env, filePath, sls string) *file {
 	return s.server.files.get(strings.Join([]string{s.scope(env), env, filePath, sls}, "\x00"), func() *file {
-		text := s.call(s.scope(env), "cp.get_file_str", keywords("path", "salt://"+filePath, "saltenv", env))
+		text := s.text(env, filePath)
 		if text.Kind() != rewrite.KindString || len(text.Text()) > maxFileSize {
 			return nil
 		}
@@ -98,10 +103,10 @@ func newFile(env, filePath, sls, text string) *file {
 
 func (s *search) readSLS(env, sls string) *file {
 	stem := strings.ReplaceAll(sls, ".", "/")
-	if f := s.read(env, stem+".sls", sls); f != nil {
-		return f
+	if s.text(env, stem+".sls").Kind() == rewrite.KindBool {
+		stem += "/init"
 	}
-	return s.read(env, stem+"/init.sls", sls)
+	return s.read(env, stem+".sls", sls)
 }
 
 // namedSLS returns the SLS that the finding names, or nil.

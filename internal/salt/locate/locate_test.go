@@ -35,7 +35,7 @@ func serve(source string) Ask {
 		if kwargs.Get("path").Text() == "salt://a.sls" {
 			return rewrite.String(source)
 		}
-		return nil
+		return rewrite.Bool(false)
 	}
 }
 
