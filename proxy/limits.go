@@ -167,11 +167,12 @@ func (c *claim) grow(ctx context.Context, body []byte, most int64) ([]byte, erro
 	return append(make([]byte, 0, size), body...), nil
 }
 
-// weigh estimates from above how many values a body will become, without parsing it. Each but the
-// first follows a comma or a bracket, and even an empty object may be given defaults for all its fields.
+// weigh estimates what a body costs to judge, in values, without parsing it. Each value but the first follows
+// a comma or a bracket, even an empty object may be given defaults for all its fields, and text is copied often.
 func weigh(body []byte) int64 {
-	const fieldsOfAnObject = 32
-	return int64(1 + bytes.Count(body, []byte{','}) + bytes.Count(body, []byte{'['}) + fieldsOfAnObject*bytes.Count(body, []byte{'{'}))
+	const fieldsOfAnObject, bytesOfAValue = 32, 64
+	values := 1 + bytes.Count(body, []byte{','}) + bytes.Count(body, []byte{'['}) + fieldsOfAnObject*bytes.Count(body, []byte{'{'})
+	return int64(values + len(body)/bytesOfAValue)
 }
 
 // hurry gives the caller as long to take the reply as it had to send the request.

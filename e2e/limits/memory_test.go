@@ -49,7 +49,11 @@ func padded(body string) string {
 func withDenseSource(n int) string {
 	hcl := "job \"web\" {\n group \"api\" {\n  task \"web\" {\n   driver = \"raw_exec\"\n   config {\n    a = [" +
 		strings.Repeat("1,", n) + "]\n   }\n  }\n }\n}\n"
-	return withMember(jobWithTasks(`{"Name":"web","Driver":"raw_exec"}`), "Submission", fmt.Sprintf(`{"Format":"hcl2","Source":%q}`, hcl))
+	return withSource(jobWithTasks(`{"Name":"web","Driver":"raw_exec"}`), hcl)
+}
+
+func withSource(body, hcl string) string {
+	return withMember(body, "Submission", fmt.Sprintf(`{"Format":"hcl2","Source":%q}`, hcl))
 }
 
 func TestMemory(t *testing.T) {
@@ -70,9 +74,10 @@ func TestMemory(t *testing.T) {
 		{"6,000 tasks", 16, padded(jobWithTasks(repeated(`{}`, 6000)))},
 		{"6,000 sidecars", 16, padded(jobWithGroups(`{"Name":"api","Services":[` + repeated(sidecar, 6000) + `]}`))},
 		{"dense source", 16, padded(withDenseSource(240_000))},
+		{"all at once", 16, withSource(jobWithTasks(repeated(`{}`, 6000)), "a = "+strings.Repeat("!", 490_000)+strings.Repeat("x", largeBody-600_000))},
 		{"small, values", 256, jobWithConfig(`"a":[` + repeated(`[1]`, 60_000) + `]`)},
 		{"small, 6,000 tasks", 256, jobWithTasks(repeated(`{}`, 6000))},
-		{"small, 300 tasks", 256, jobWithTasks(repeated(`{}`, 300))},
+		{"small, 280 tasks", 256, jobWithTasks(repeated(`{}`, 280))},
 		{"small, dense source", 256, withDenseSource(120_000)},
 	} {
 		for name, policies := range greedyPolicies {
@@ -94,8 +99,8 @@ func TestMemory(t *testing.T) {
 				if peak > ceilingMiB {
 					t.Errorf("the peak is above %d MiB", ceilingMiB)
 				}
-				if statuses[http.StatusServiceUnavailable] == load.callers {
-					t.Error("no request was admitted")
+				if statuses[http.StatusServiceUnavailable] == load.callers || len(proxy.Records(lab.Record{"verdict": "failed"})) > 0 {
+					t.Error("no request was admitted, or a policy failed before it had done its worst")
 				}
 			})
 		}
