@@ -58,7 +58,8 @@ func TestDecisionRecords(t *testing.T) {
 			record{"level": "error", "verdict": "failed", "status": 500.0, "findings": own("proxy.internal")},
 		},
 		"malformed": {
-			fake{decode: func(string) error { return &rewrite.ParseError{Fault: rewrite.FaultSyntax, Reason: "secret"} }}, 0,
+			fake{decode: func(string) error { return &rewrite.ParseError{Fault: rewrite.FaultSyntax, Reason: "secret"} }},
+			0,
 			record{"operation": "unread", "name": nil, "verdict": "invalid", "status": 400.0, "findings": own("proxy.syntax")},
 		},
 	} {

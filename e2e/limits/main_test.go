@@ -31,7 +31,9 @@ var plainJob = jobWithTasks(plainTask)
 
 func jobWithGroups(groups string) string { return `{"Job":{"ID":"web","TaskGroups":[` + groups + `]}}` }
 
-func jobWithTasks(tasks string) string { return jobWithGroups(`{"Name":"api","Tasks":[` + tasks + `]}`) }
+func jobWithTasks(tasks string) string {
+	return jobWithGroups(`{"Name":"api","Tasks":[` + tasks + `]}`)
+}
 
 func jobWithConfig(members string) string {
 	return jobWithTasks(`{"Name":"web","Driver":"docker","Config":{"image":"web:1",` + members + `}}`)

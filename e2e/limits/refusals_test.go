@@ -31,7 +31,7 @@ func announcing(length int) string {
 
 func awaitReply(t *testing.T, connection net.Conn) reply {
 	t.Helper()
-	response, err := http.ReadResponse(bufio.NewReader(connection), nil) //nolint:bodyclose // replyOf does
+	response, err := http.ReadResponse(bufio.NewReader(connection), nil)
 	must(t, err)
 	answer, err := replyOf(response)
 	must(t, err)

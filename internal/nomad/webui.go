@@ -44,7 +44,7 @@ func runningText(report diag.Report) string {
 		if d.Severity == diag.Change {
 			continue
 		}
-		text := fmt.Sprintf("● %s: %s", d.Severity, strings.TrimSuffix(strings.Join(strings.Fields(d.Detail), " "), "."))
+		text := fmt.Sprintf("●\u00a0%s: %s", d.Severity, strings.TrimSuffix(strings.Join(strings.Fields(d.Detail), " "), "."))
 		if d.Rule != nil {
 			text += " [" + d.Rule.ID + "]"
 		}

@@ -41,8 +41,8 @@ func TestWebUIGetsRunningText(t *testing.T) {
 		diag.Diagnostic{Severity: diag.Warning, Detail: "odd \u202e", InjectedBy: "sidecar"},
 	)
 	got := new(Orchestrator).Render(incoming(t, "POST "+jobsPath, "", "Accept: */*", "Referer: http://a/ui/jobs/run"), problem)
-	const want = `● error: no root [users] (group.api, line 8). Hint: use nobody.
-● warning: odd \u202e (injected by policy sidecar).`
+	const want = "●\u00a0error: no root [users] (group.api, line 8). Hint: use nobody.\n" +
+		"●\u00a0warning: odd \\u202e (injected by policy sidecar)."
 	if string(got.Body) != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got.Body, want)
 	}
