@@ -35,8 +35,7 @@ var (
 		Inputs:   map[string]*rewrite.Type{"job": jobType, "raw": nil, "caller": rewrite.TypeOf[string]()},
 		Warnings: true,
 
-		NACPInputs:   map[string]*rewrite.Type{"job": jobType},
-		NACPDocument: func(doc *rewrite.Value) *rewrite.Value { return doc },
+		NACPInputs: map[string]*rewrite.Type{"job": jobType},
 	}
 )
 

@@ -73,7 +73,7 @@ func (e *evaluation) patchNACP(ctx context.Context, p *policy) error {
 		return err
 	}
 	at := p.rules[mutate][0].at
-	if err := e.Draft.JSONPatch(e.clock.ctx, e.set.options.Model.NACPDocument(e.Draft.Document()), operations, at); err != nil {
+	if err := e.Draft.JSONPatch(e.clock.ctx, operations, at); err != nil {
 		return e.failure(at, err)
 	}
 	return nil

@@ -27,8 +27,6 @@ type Model struct {
 
 	// NACPInputs is Inputs for NACP's dialect. Nil does not offer that dialect.
 	NACPInputs map[string]*rewrite.Type
-	// NACPDocument returns doc in the shape that NACP's patches expect.
-	NACPDocument func(doc *rewrite.Value) *rewrite.Value
 }
 
 // Options configure [Load].

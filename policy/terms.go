@@ -43,6 +43,9 @@ func (m *termMaker) term(v *rewrite.Value, d *demand) *ast.Term {
 	if d.whole {
 		d = everything
 	}
+	if !d.whole && d.each == nil && v.Kind() == rewrite.KindObject {
+		return m.object(v, d) // a few named members, which are cheaper to convert than to remember
+	}
 	term := m.made[demanded{v, d}]
 	if term == nil {
 		if v.Kind() == rewrite.KindList {

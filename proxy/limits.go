@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -164,7 +165,7 @@ func (c *claim) grow(ctx context.Context, body []byte, most int64) ([]byte, erro
 		}
 		size = most
 	}
-	return append(make([]byte, 0, size), body...), nil
+	return append(slices.Grow([]byte(nil), int(size)), body...), nil
 }
 
 // weigh estimates what a body costs to judge, in values, without parsing it. Each value but the first follows

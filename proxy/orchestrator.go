@@ -18,7 +18,7 @@ import (
 type Orchestrator interface {
 	// Classify looks at the request line and headers only.
 	Classify(r *http.Request) Route
-	// Decode reads a guarded request's body.
+	// Decode reads a guarded request's body, which is the orchestrator's to keep or overwrite.
 	Decode(r *http.Request, body []byte) (Admission, error)
 	// Explain turns the failure of a request on an Explained route into a
 	// problem. If it returns nil, the reply goes back unchanged.

@@ -70,6 +70,9 @@ type Draft struct {
 	doc    *Value
 	edits  []edit
 	shifts []shift
+	// unshared holds the copies made by the patches now being applied. Nobody else
+	// has seen them, so the next patch can edit them without copying again.
+	unshared map[*Value]bool
 }
 
 type edit struct {
@@ -167,10 +170,21 @@ func (s shift) move(path diag.Path, from, by int) diag.Path {
 	return path
 }
 
+// revise runs edits on a copy of the draft, and keeps the result if they succeed.
+func (d *Draft) revise(edits func(next *Draft) error) error {
+	next := *d
+	next.unshared = map[*Value]bool{}
+	err := edits(&next)
+	if next.unshared = nil; err == nil && len(next.edits) > len(d.edits) {
+		*d = next
+	}
+	return err
+}
+
 // set puts p.Value at p.Path, creating missing parents.
 func (d *Draft) set(p Patch) {
 	old := d.doc.At(p.Path)
-	d.doc = put(d.doc, d.model.Type, p.Path, p.Value)
+	d.doc = d.put(d.doc, d.model.Type, p.Path, p.Value)
 	d.record(p, nil)
 	d.edits[len(d.edits)-1].Old = old
 }
@@ -182,7 +196,7 @@ func (d *Draft) insert(p Patch) {
 	if list.Kind() != KindList {
 		list = List()
 	}
-	d.doc = put(d.doc, d.model.Type, parent, list.splice(i, 0, Member{Value: p.Value}))
+	d.doc = d.put(d.doc, d.model.Type, parent, list.splice(i, 0, Member{Value: p.Value}))
 	d.record(p, &shift{parent, i, +1})
 }
 
@@ -191,11 +205,11 @@ func (d *Draft) remove(p Patch) {
 	parent, last := p.Path[:len(p.Path)-1], p.Path[len(p.Path)-1]
 	p.Op, p.Value = OpRemove, d.doc.At(p.Path)
 	if list := d.doc.At(parent); list.Kind() == KindList {
-		d.doc = put(d.doc, d.model.Type, parent, list.splice(index(last), 1))
+		d.doc = d.put(d.doc, d.model.Type, parent, list.splice(index(last), 1))
 		d.record(p, &shift{parent, index(last), -1})
 		return
 	}
-	d.doc = put(d.doc, d.model.Type, p.Path, nil)
+	d.doc = d.put(d.doc, d.model.Type, p.Path, nil)
 	d.record(p, nil)
 }
 
@@ -208,12 +222,24 @@ func (d *Draft) record(p Patch, s *shift) {
 }
 
 // put returns v with value at path. A nil value removes an object's member.
-func put(v *Value, t *Type, path diag.Path, value *Value) *Value {
+func (d *Draft) put(v *Value, t *Type, path diag.Path, value *Value) *Value {
 	if len(path) == 0 {
 		return value
 	}
 	step := path[0]
-	child := put(v.At(path[:1]), t.Child(step), path[1:], value)
+	child := d.put(v.At(path[:1]), t.Child(step), path[1:], value)
+	if i := v.position(step); d.unshared[v] && i >= 0 && child != nil {
+		v.members[i].Value = child
+		return v
+	}
+	copied := withChild(v, t, step, child)
+	if copied != v {
+		d.unshared[copied] = true
+	}
+	return copied
+}
+
+func withChild(v *Value, t *Type, step string, child *Value) *Value {
 	switch {
 	case !isList(v, t, step):
 		return v.With(step, child)

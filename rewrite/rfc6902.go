@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,28 +10,23 @@ import (
 	diag "github.com/admissiond/admissiond/errors"
 )
 
-// JSONPatch applies RFC 6902 operations, one after the other, to seen: the
-// document as the policy saw it, which must mean the same upstream.
+// JSONPatch applies RFC 6902 operations, one after the other. A struct counts as
+// having all its fields, as it does once the upstream has decoded and encoded it.
 // On an error, a [*PatchError] or ctx's, the draft is as it was.
-func (d *Draft) JSONPatch(ctx context.Context, seen *Value, operations []*Value, by diag.Rule) error {
-	next := *d
-	next.doc = seen
-	for _, operation := range operations {
-		if err := ctx.Err(); err != nil {
-			return err
+func (d *Draft) JSONPatch(ctx context.Context, operations []*Value, by diag.Rule) error {
+	return d.revise(func(next *Draft) error {
+		for _, operation := range operations {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if err := next.operate(operation, by); err != nil {
+				return &PatchError{By: by, Reason: fmt.Sprintf(
+					"cannot apply %q to %q: %v", operation.Get("op").Text(), operation.Get("path").Text(), err)}
+			}
 		}
-		if err := next.operate(operation, by); err != nil {
-			return &PatchError{By: by, Reason: fmt.Sprintf(
-				"cannot apply %q to %q: %v", operation.Get("op").Text(), operation.Get("path").Text(), err)}
-		}
-	}
-	if len(next.edits) > len(d.edits) {
-		*d = next
-	}
-	return nil
+		return nil
+	})
 }
-
-var errAbsent = errors.New("nothing is there")
 
 func (d *Draft) operate(operation *Value, by diag.Rule) error {
 	path, err := diag.ParsePath(operation.Get("path").Text())
@@ -44,10 +40,7 @@ func (d *Draft) operate(operation *Value, by diag.Rule) error {
 	case OpRemove:
 		return d.take(p)
 	case "test":
-		if !d.doc.At(path).Equal(p.Value) {
-			return errors.New("the value differs")
-		}
-		return nil
+		return d.test(p)
 	case "copy", "move":
 		return d.transfer(p, operation.Get("from").Text())
 	default:
@@ -55,14 +48,43 @@ func (d *Draft) operate(operation *Value, by diag.Rule) error {
 	}
 }
 
+// existing returns the place that path leads to, which must hold a value.
+func (d *Draft) existing(path diag.Path) (target, error) {
+	at, err := d.locate(path)
+	switch {
+	case err != nil || at.value != nil:
+	case at.field == nil || d.doc.At(at.path[:len(at.path)-1]).IsNull():
+		err = errors.New("nothing is there")
+	case at.field.Optional:
+		at.value = null
+	default:
+		at.value = at.typ.Zero()
+	}
+	return at, err
+}
+
+func (d *Draft) test(p Patch) error {
+	at, err := d.existing(p.Path)
+	if err != nil {
+		return err
+	}
+	if value, err := at.conform(p.Value); err != nil || !at.holds(value) {
+		return errors.New("the value differs")
+	}
+	return nil
+}
+
 func (d *Draft) transfer(p Patch, pointer string) error {
 	from, err := diag.ParsePath(pointer)
 	if err != nil {
 		return err
 	}
-	if p.Value = d.doc.At(from); p.Value == nil {
-		return fmt.Errorf("from: %w", errAbsent)
+	source, err := d.existing(from)
+	if err != nil {
+		return fmt.Errorf("from: %w", err)
 	}
+	p.Value = source.value
+	clear(d.unshared) // the value is about to be in two places
 	if p.Op == "move" {
 		if err := d.take(Patch{Path: from, By: p.By}); err != nil {
 			return err
@@ -73,16 +95,12 @@ func (d *Draft) transfer(p Patch, pointer string) error {
 }
 
 func (d *Draft) take(p Patch) error {
-	at, err := d.find(p.Path)
-	switch {
-	case err != nil:
-		return err
-	case at.value == nil:
-		return errAbsent
-	case at.field == nil || !at.unset():
+	at, err := d.existing(p.Path)
+	if err = cmp.Or(d.checkWritable(p.Path), err); err == nil && (at.field == nil || !at.unset()) {
+		p.Path = at.path
 		d.remove(p)
 	}
-	return nil
+	return err
 }
 
 func (d *Draft) write(p Patch) error {
@@ -108,7 +126,7 @@ func (d *Draft) write(p Patch) error {
 		return errNoSuchItem
 	case at.holds(p.Value):
 		// No change to report, but later operations may need the empty parent.
-		d.doc = put(d.doc, d.model.Type, p.Path, p.Value)
+		d.doc = d.put(d.doc, d.model.Type, p.Path, p.Value)
 	default:
 		d.set(p)
 	}

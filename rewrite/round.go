@@ -47,23 +47,24 @@ func (d *Draft) Round(ctx context.Context, patches []Patch) ([]diag.Rule, error)
 		return nil, err
 	}
 
-	next, changedBy := *d, make([]diag.Rule, len(wishes))
-	for i, w := range inSafeOrder(wishes) {
-		if err := ctx.Err(); err != nil {
-			return nil, err
+	changedBy := make([]diag.Rule, len(wishes))
+	return changedBy, d.revise(func(next *Draft) error {
+		for i, w := range inSafeOrder(wishes) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			changedBy[i] = w.By
+			switch w.action {
+			case set:
+				next.set(w.Patch)
+			case insert:
+				next.insert(w.Patch)
+			case remove:
+				next.remove(w.Patch)
+			}
 		}
-		changedBy[i] = w.By
-		switch w.action {
-		case set:
-			next.set(w.Patch)
-		case insert:
-			next.insert(w.Patch)
-		case remove:
-			next.remove(w.Patch)
-		}
-	}
-	*d = next
-	return changedBy, nil
+		return nil
+	})
 }
 
 // inSafeOrder sorts wishes so that none moves the place that a later one refers

@@ -213,6 +213,16 @@ func TestJSONPatch(t *testing.T) {
 			operations: `{"op":"test","path":"/Tags/0","value":"a"},{"op":"copy","from":"/Tags/0","path":"/Tasks/0/name"},{"op":"move","from":"/Tasks/0/User","path":"/Tags/0"}`,
 			want:       `{"Meta":null,"Tags":["u","a"],"Tasks":[{"Name":"a"}]}`,
 		},
+		{
+			operations: `{"op":"add","path":"/Tasks/0/User","value":"v"},{"op":"copy","from":"/Tasks/0","path":"/Tasks/1"},{"op":"add","path":"/Tasks/0/User","value":"w"}`,
+			want:       `{"Meta":null,"Tags":["a"],"Tasks":[{"Name":"t","User":"w"},{"Name":"t","User":"v"}]}`,
+		},
+		{
+			operations: `{"op":"test","path":"/Index","value":null},{"op":"remove","path":"/Weight"},{"op":"copy","from":"/ID","path":"/Tags/-"}`,
+			want:       `{"Meta":null,"Tags":["a",""],"Tasks":[{"Name":"t","User":"u"}]}`,
+		},
+		{operations: `{"op":"remove","path":"/Tasks/0/Resources/CPU"}`, failure: "nothing is there"},
+		{operations: `{"op":"remove","path":"/ID"}`, failure: "may not change ID"},
 		{operations: `{"op":"add","path":"/Meta/a","value":"1"}`, failure: "/Meta is null or missing"},
 		{operations: `{"op":"remove","path":"/Tags/0"},{"op":"remove","path":"/Tags/0"}`, failure: "nothing is there"},
 		{operations: `{"op":"test","path":"/Tags/0","value":"b"}`, failure: "differs"},
@@ -224,7 +234,7 @@ func TestJSONPatch(t *testing.T) {
 			operations = append(operations, operation)
 		}
 		draft := rewrite.NewDraft(parse(t, doc, jobType), model)
-		err := draft.JSONPatch(t.Context(), draft.Document(), operations, diag.Rule{ID: "p"})
+		err := draft.JSONPatch(t.Context(), operations, diag.Rule{ID: "p"})
 		if c.failure != "" {
 			c.want = doc
 		}

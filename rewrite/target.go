@@ -57,14 +57,26 @@ func (t target) holds(v *Value) bool { return same(t.value, v, t.typ, t.field) }
 
 var errNoSuchItem = errors.New("the list has no such item")
 
-// find checks that path is one that the type allows or the document has.
+// find returns the place that a patch is about to write.
 func (d *Draft) find(path diag.Path) (target, error) {
+	if err := d.checkWritable(path); err != nil {
+		return target{}, err
+	}
+	return d.locate(path)
+}
+
+func (d *Draft) checkWritable(path diag.Path) error {
 	if len(path) == 0 {
-		return target{}, errors.New("a patch cannot replace the whole document")
+		return errors.New("a patch cannot replace the whole document")
 	}
 	if slices.Contains(d.model.Fixed, path[0]) {
-		return target{}, fmt.Errorf("a policy may not change %s", path[0])
+		return fmt.Errorf("a policy may not change %s", path[0])
 	}
+	return nil
+}
+
+// locate checks that path is one that the type allows or the document has.
+func (d *Draft) locate(path diag.Path) (target, error) {
 	here := target{value: d.doc, typ: d.model.Type}
 	for depth := 0; depth < len(path); depth++ {
 		if here.wrapsBlock(path[depth]) {

@@ -177,13 +177,24 @@ func (v *Value) MemberAt(i int) Member { return v.members[i] }
 // At returns the value that path leads to, or nil.
 func (v *Value) At(path diag.Path) *Value {
 	for _, step := range path {
-		if v.Kind() == KindList {
-			v = v.Item(index(step))
-		} else {
-			v = v.Get(step)
+		i := v.position(step)
+		if i < 0 {
+			return nil
 		}
+		v = v.members[i].Value
 	}
 	return v
+}
+
+// position returns where among v's members a path's step leads, or -1.
+func (v *Value) position(step string) int {
+	if v.Kind() != KindList {
+		return v.find(step)
+	}
+	if i := index(step); i < len(v.members) {
+		return i
+	}
+	return -1
 }
 
 // index reads a path's step as a list index. It returns -1 for anything but plain digits.

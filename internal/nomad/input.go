@@ -41,9 +41,8 @@ var Model = &policy.Model{
 		"current":   jobspec.Job,
 		"identity":  rewrite.TypeOf[identity](),
 	},
-	Warnings:     true,
-	NACPInputs:   map[string]*rewrite.Type{"job": jobspec.Job, "context": rewrite.TypeOf[nacpContext]()},
-	NACPDocument: jobspec.Complete,
+	Warnings:   true,
+	NACPInputs: map[string]*rewrite.Type{"job": jobspec.Job, "context": rewrite.TypeOf[nacpContext]()},
 }
 
 func (r *review) input(ctx context.Context, name string, job *rewrite.Value) (*rewrite.Value, error) {

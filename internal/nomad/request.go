@@ -147,8 +147,7 @@ func (r *request) Forward(out *http.Request) []byte {
 	if r.body == nil {
 		return r.raw
 	}
-	const roomForPatches = 1024
-	return r.body.AppendJSON(make([]byte, 0, len(r.raw)+roomForPatches))
+	return r.body.AppendJSON(r.raw[:0]) // the document holds copies, so the buffer is free
 }
 
 // Describe implements [proxy.Admission].
