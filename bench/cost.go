@@ -30,6 +30,10 @@ func measureCost(ctx context.Context, o options, usual, large *job) error {
 		return err
 	}
 	added := copiesOf(native, manyPolicies-len(native))
+	each, all, err := prepare(ctx, added)
+	if err != nil {
+		return err
+	}
 
 	var rows []*row
 	enter := func(c contender, startErr error) *row {
@@ -60,18 +64,19 @@ func measureCost(ctx context.Context, o options, usual, large *job) error {
 	}
 
 	// Taking turns spreads the machine's moods evenly.
-	var evaluation []time.Duration
+	var apart, together []time.Duration
 	for range o.Rounds {
 		for _, r := range rows {
 			if err := r.measure(ctx, usual, large, o.Duration); err != nil {
 				return err
 			}
 		}
-		took, err := evaluationCost(ctx, added, usual, o.Duration)
-		if err != nil {
+		tookApart, err := evaluationCost(ctx, usual, o.Duration, each...)
+		tookTogether, togetherErr := evaluationCost(ctx, usual, o.Duration, all)
+		if err := errors.Join(err, togetherErr); err != nil {
 			return err
 		}
-		evaluation = append(evaluation, took)
+		apart, together = append(apart, tookApart), append(together, tookTogether)
 	}
 
 	if err := printCosts(rows, usual, large); err != nil {
@@ -85,8 +90,8 @@ func measureCost(ctx context.Context, o options, usual, large *job) error {
 		}
 		fmt.Println()
 	}
-	fmt.Printf("%d more policies add %.3f ms; OPA alone evaluates them on parsed input in %.3f ms\n",
-		len(added), median(many.usual)-median(ours[1].usual), median(evaluation))
+	fmt.Printf("%d more policies add %.3f ms; OPA alone evaluates them on parsed input in %.3f ms one by one, and %.3f ms as one query\n",
+		len(added), median(many.usual)-median(ours[1].usual), median(apart), median(together))
 	return nil
 }
 

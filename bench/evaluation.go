@@ -13,22 +13,27 @@ import (
 	"github.com/admissiond/admissiond/rewrite"
 )
 
-// evaluationCost returns the CPU time that OPA alone needs for the deny rules
-// of sources, in one prepared query on input that is already parsed.
-func evaluationCost(ctx context.Context, sources map[string]string, j *job, duration time.Duration) (time.Duration, error) {
-	var options []func(*rego.Rego)
-	var rules []string
-	for name, source := range sources {
-		module, err := ast.ParseModule(name, source)
-		if err != nil {
-			return 0, err
-		}
-		options, rules = append(options, rego.ParsedModule(module)), append(rules, module.Package.Path.String()+".deny")
-	}
-	query, err := rego.New(append(options, rego.Query("["+strings.Join(rules, ",")+"]"))...).PrepareForEval(ctx)
+// prepare returns a query for the deny rule of each of sources, and one query for all of them.
+func prepare(ctx context.Context, sources map[string]string) (each []rego.PreparedEvalQuery, all rego.PreparedEvalQuery, err error) {
+	compiler, err := ast.CompileModules(sources)
 	if err != nil {
-		return 0, err
+		return nil, all, err
 	}
+	var rules []string
+	for _, module := range compiler.Modules {
+		rule := module.Package.Path.String() + ".deny"
+		query, err := rego.New(rego.Compiler(compiler), rego.Query(rule)).PrepareForEval(ctx)
+		if err != nil {
+			return nil, all, err
+		}
+		each, rules = append(each, query), append(rules, rule)
+	}
+	all, err = rego.New(rego.Compiler(compiler), rego.Query("["+strings.Join(rules, ",")+"]")).PrepareForEval(ctx)
+	return each, all, err
+}
+
+// evaluationCost returns the CPU time that OPA alone needs for queries, on input that is already parsed.
+func evaluationCost(ctx context.Context, j *job, duration time.Duration, queries ...rego.PreparedEvalQuery) (time.Duration, error) {
 	input, err := inputOf(j)
 	if err != nil {
 		return 0, err
@@ -36,12 +41,16 @@ func evaluationCost(ctx context.Context, sources map[string]string, j *job, dura
 
 	self := contender{pid: os.Getpid()}
 	before, _, err := self.usage()
-	var evaluations time.Duration
-	for end := time.Now().Add(duration); err == nil && time.Now().Before(end); evaluations++ {
-		_, err = query.Eval(ctx, rego.EvalParsedInput(input))
-	}
 	if err != nil {
 		return 0, err
+	}
+	var evaluations time.Duration
+	for end := time.Now().Add(duration); time.Now().Before(end); evaluations++ {
+		for _, query := range queries {
+			if _, err := query.Eval(ctx, rego.EvalParsedInput(input)); err != nil {
+				return 0, err
+			}
+		}
 	}
 	after, _, err := self.usage()
 	return (after - before) / max(evaluations, 1), err
