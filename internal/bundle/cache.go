@@ -17,7 +17,7 @@ type cache struct {
 
 func openCache(dir string, location *url.URL, verifier verifier) (*cache, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("bundle cache: %w", err)
+		return nil, fmt.Errorf("bundle cache: %w (choose another folder with --bundle-cache-dir)", err)
 	}
 	// A new password still names the same bundle. A new query may not.
 	anonymous := *location
@@ -53,6 +53,9 @@ func (c *cache) store(good *contents) error {
 
 // replaceFile leaves the old contents or the new, even if the machine stops half-way.
 func replaceFile(name string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil { // people and cleaners empty cache folders
+		return err
+	}
 	file, err := os.CreateTemp(filepath.Dir(name), ".incoming-*")
 	if err != nil {
 		return err

@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	manifestFile = ".manifest"
+	manifestFile   = ".manifest"
+	signaturesFile = ".signatures.json"
 	// maxSize bounds a bundle, packed or unpacked, and the policy files of a folder together.
 	maxSize = 64 << 20
 )
@@ -52,9 +53,13 @@ func newContents(files fstest.MapFS) (*contents, error) {
 		}
 	}
 	sum := hex.EncodeToString(hash.Sum(nil))
+	digest := sum + manifest.Revision
+	if signatures, ok := files[signaturesFile]; ok {
+		digest += string(signatures.Data) // the cache must follow a change of key
+	}
 	return &contents{
 		snapshot: Snapshot{Files: policies, Revision: cmp.Or(manifest.Revision, sum[:12])},
-		digest:   sum + manifest.Revision,
+		digest:   digest,
 	}, nil
 }
 

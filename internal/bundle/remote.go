@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// answerTimeout bounds each step up to the reply's header, and so the wait for a cached start.
-	answerTimeout   = 5 * time.Second
+	// silenceTimeout is how long a server may send nothing, and so the usual wait for a cached start.
+	silenceTimeout  = 5 * time.Second
 	downloadTimeout = time.Minute
 	maxRedirects    = 5
 )
@@ -25,6 +25,7 @@ type remote struct {
 	tokenFile string
 	verifier  verifier
 	client    *http.Client
+	patience  time.Duration // silenceTimeout, but for tests
 
 	etag string    // of last
 	last *contents // what a 304 stands for
@@ -35,23 +36,43 @@ func newRemote(location, tokenFile string, verifier verifier) (*remote, error) {
 	if err != nil || parsed.Hostname() == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return nil, errors.New("the policies' URL is not a valid http:// or https:// URL (percent-encode any password in it)")
 	}
-	r := &remote{url: parsed, tokenFile: tokenFile, verifier: verifier, client: &http.Client{
+	r := &remote{url: parsed, tokenFile: tokenFile, verifier: verifier, patience: silenceTimeout}
+	r.client = &http.Client{
 		Timeout:       downloadTimeout,
 		CheckRedirect: checkRedirect,
 		Transport: &http.Transport{
-			Proxy:                 http.ProxyFromEnvironment,
-			DialContext:           (&net.Dialer{Timeout: answerTimeout}).DialContext,
-			TLSHandshakeTimeout:   answerTimeout,
-			ResponseHeaderTimeout: answerTimeout,
-			DisableKeepAlives:     true,
+			Proxy:             http.ProxyFromEnvironment,
+			DialContext:       r.dial,
+			DisableKeepAlives: true,
 			// Object stores label a .tar.gz "Content-Encoding: gzip", which must not be undone.
 			DisableCompression: true,
 		},
-	}}
+	}
 	if _, err := r.request(context.Background()); err != nil {
 		return nil, err
 	}
 	return r, nil
+}
+
+func (r *remote) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: r.patience}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return impatientConn{conn, r.patience}, nil
+}
+
+// An impatientConn gives up on a server that falls silent, in the handshake, the header or the body.
+type impatientConn struct {
+	net.Conn
+	patience time.Duration
+}
+
+func (c impatientConn) Read(into []byte) (int, error) {
+	if err := c.SetReadDeadline(time.Now().Add(c.patience)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Read(into)
 }
 
 // String leaves out the user and the query, where credentials go.

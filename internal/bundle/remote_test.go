@@ -115,8 +115,54 @@ func TestPolling(t *testing.T) {
 	}
 
 	must(t, os.RemoveAll(config.CacheDir))
+	must(t, os.WriteFile(config.CacheDir, nil, 0o600))
 	server.publish(a)
-	f.saw(t, "use package a", "no such file or directory")
+	f.saw(t, "use package a", "not a directory")
+
+	must(t, os.Remove(config.CacheDir))
+	server.publish(a)
+	f.saw(t, "use package a")
+	if cached, err := os.ReadFile(cachedFile(t, config.CacheDir)); !bytes.Equal(cached, a) {
+		t.Errorf("the cache did not catch up once it could be written (%v)", err)
+	}
+}
+
+func TestTheCacheFollowsAChangeOfKey(t *testing.T) {
+	old, next := newSigner(t, "ES256"), newSigner(t, "ES256")
+	server := serveBundle(t, old.sign(t, "package a"))
+	config := Config{Location: server.URL, CacheDir: t.TempDir(), VerificationKeyFile: old.publicKeyFile}
+	source, err := Open(config)
+	must(t, err)
+	accept := func(Snapshot) error { return nil }
+	must(t, source.Load(t.Context(), accept))
+
+	must(t, os.Rename(next.publicKeyFile, config.VerificationKeyFile))
+	server.mu.Lock()
+	server.archive = next.sign(t, "package a")
+	server.mu.Unlock()
+	source.refresh(t.Context(), false, accept, func(err error) { t.Error(err) })
+
+	server.Close()
+	_, err = load(t, config)
+	must(t, err)
+}
+
+func TestASilentServerIsGivenUpOn(t *testing.T) {
+	for _, sent := range []string{"", "the start of a bundle"} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if sent != "" {
+				_, _ = w.Write([]byte(sent))
+				_ = http.NewResponseController(w).Flush()
+			}
+			<-r.Context().Done()
+		}))
+		t.Cleanup(server.Close)
+		origin, err := newRemote(server.URL, "", verifier{})
+		must(t, err)
+		origin.patience = 100 * time.Millisecond
+		_, err = origin.fetch(t.Context(), true)
+		wantError(t, err, "i/o timeout")
+	}
 }
 
 func TestStartFromTheCache(t *testing.T) {
@@ -156,7 +202,7 @@ func TestNoStartFromACacheThatDoesNotFit(t *testing.T) {
 	other := config
 	other.Location += "&environment=test"
 	_, err = load(t, other)
-	wantError(t, err, server.URL+"/b.tar.gz: connect: connection refused (and no bundle is cached yet)")
+	wantError(t, err, "connect: connection refused (and no bundle is cached yet)")
 
 	must(t, os.WriteFile(cachedFile(t, config.CacheDir), policyBundle(t, "unsigned"), 0o600))
 	_, err = load(t, config)

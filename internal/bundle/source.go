@@ -59,6 +59,7 @@ type Source struct {
 	cache    *cache // nil keeps nothing
 
 	offered  string // digest of the contents that use saw last; empty after a failed fetch
+	unsaved  bool   // whether those contents are active, but not in the cache
 	reported string // the failure that is still going on
 	atStart  error  // what went wrong in a Load that succeeded all the same
 }
@@ -109,7 +110,7 @@ func (s *Source) Load(ctx context.Context, use func(Snapshot) error) error {
 		err = s.offer(fresh, use)
 	}
 	if err == nil {
-		s.atStart = s.cache.store(fresh)
+		s.atStart = s.save(fresh)
 		return nil
 	}
 	if s.cache == nil || ctx.Err() != nil {
@@ -157,15 +158,18 @@ func (s *Source) Watch(ctx context.Context, now <-chan os.Signal, use func(Snaps
 
 func (s *Source) refresh(ctx context.Context, asked bool, use func(Snapshot) error, failed func(error)) {
 	fresh, err := s.fetch(ctx, asked)
-	if ctx.Err() != nil || (err == nil && fresh.digest == s.offered) {
+	if ctx.Err() != nil {
 		return
+	}
+	if err == nil && fresh.digest == s.offered && (!s.unsaved || s.save(fresh) != nil) {
+		return // neither new contents, nor a cache that has recovered
 	}
 	if err == nil {
 		s.reported = "" // other contents that fail in the same words are a new failure
 		err = s.offer(fresh, use)
 	}
 	if err == nil {
-		err = s.cache.store(fresh)
+		err = s.save(fresh)
 	}
 	s.report(err, failed)
 }
@@ -174,14 +178,19 @@ func (s *Source) fetch(ctx context.Context, asked bool) (*contents, error) {
 	fresh, err := s.origin.fetch(ctx, asked)
 	if err != nil {
 		s.offered = ""
-		return nil, fmt.Errorf("policies at %s: %w", s.name, err)
 	}
-	return fresh, nil
+	return fresh, err
 }
 
 func (s *Source) offer(fresh *contents, use func(Snapshot) error) error {
-	s.offered = fresh.digest
+	s.offered, s.unsaved = fresh.digest, false
 	return use(fresh.snapshot)
+}
+
+func (s *Source) save(active *contents) error {
+	err := s.cache.store(active)
+	s.unsaved = err != nil
+	return err
 }
 
 func (s *Source) report(err error, failed func(error)) {
