@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -32,6 +33,9 @@ type policyFlags struct {
 // start hands the first revision to use. The source is nil for the built-in library, which never changes.
 func (f *policyFlags) start(ctx context.Context, orchestrator string, use func(bundle.Snapshot) error) (*bundle.Source, error) {
 	if f.Policies == "" {
+		if f.BundleVerificationKey != "" || f.BundleTokenFile != "" {
+			return nil, errors.New("a bundle's key or token is given, but no --policies: the built-in library would run, and only warn")
+		}
 		library, err := policies.Library(orchestrator)
 		if err != nil {
 			return nil, err
@@ -62,7 +66,7 @@ func (f *policyFlags) follow(ctx context.Context, orchestrator string, log *zap.
 	live := newLivePolicies(f.options(orchestrators[orchestrator].model), log, registry)
 	source, err := f.start(ctx, orchestrator, live.use)
 	if source != nil {
-		go source.Watch(ctx, hangUps, live.use, live.failed)
+		go source.Watch(ctx, hangUps, live.use, func(err error) { live.failed(source, err) })
 	}
 	return live.current.Load, err
 }
@@ -110,8 +114,8 @@ func (l *livePolicies) use(snapshot bundle.Snapshot) error {
 	return nil
 }
 
-func (l *livePolicies) failed(err error) {
+func (l *livePolicies) failed(source *bundle.Source, err error) {
 	l.reloads.WithLabelValues("failure").Inc()
 	l.healthy.Set(0)
-	l.log.Error("policy reload failed; the last good revision stays in force", zap.Error(err))
+	l.log.Error("policy reload failed; the last good revision stays in force", zap.Stringer("from", source), zap.Error(err))
 }

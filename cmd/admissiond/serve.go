@@ -61,6 +61,10 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	handler, err := c.newProxy(ctx, log, registry)
+	if ctx.Err() != nil {
+		log.Info("shutting down")
+		return nil // to be stopped while waiting for the policies is no failure
+	}
 	if err != nil {
 		return err
 	}

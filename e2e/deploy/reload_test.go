@@ -148,3 +148,14 @@ func TestReloadFromABundleServerAndStartWithoutIt(t *testing.T) {
 		t.Errorf("the URL's credentials are in the log:\n%s", output)
 	}
 }
+
+func TestBundleFlagsDoNotFallBackToTheLibrary(t *testing.T) {
+	t.Parallel()
+	for _, flag := range []string{"--bundle-verification-key", "--bundle-token-file"} {
+		// Nothing can listen at this address, so a start that goes too far ends too.
+		got := lab.Run(t, lab.Admissiond(t, "serve", flag, "file", "--upstream", "http://"+freeAddress(t), "--listen", "127.0.0.1:-1"))
+		if got.Status != 2 || !strings.Contains(got.Stderr, "no --policies") {
+			t.Errorf("%s alone: status %d, %s", flag, got.Status, got.Output())
+		}
+	}
+}

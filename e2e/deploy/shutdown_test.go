@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -98,4 +99,19 @@ func TestSIGTERMDoesNotWaitForAnUpstreamThatHangs(t *testing.T) {
 	if <-submitted == nil {
 		t.Error("a job that never reached Nomad was acknowledged")
 	}
+}
+
+func TestSIGTERMWhileWaitingForABundle(t *testing.T) {
+	t.Parallel()
+	arrived := make(chan struct{})
+	bundles := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		close(arrived)
+		<-r.Context().Done()
+	}))
+	defer bundles.Close()
+	process, err := lab.StartProcess(lab.Admissiond(t, "serve", "--policies", bundles.URL, "--bundle-cache-dir", t.TempDir(),
+		"--upstream", "http://"+freeAddress(t), "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"))
+	must(t, err)
+	<-arrived
+	terminate(t, &lab.Proxy{Process: process})()
 }
