@@ -17,7 +17,7 @@ import (
 
 // admit takes a guarded request through the pipeline: read, decode, judge, forward, explain, render.
 func (p *Proxy) admit(w http.ResponseWriter, r *http.Request, route Route) {
-	r = p.withCaller(r)
+	r = p.withHops(p.withCaller(r))
 	d := &decision{id: rand.Text(), started: time.Now(), request: r, operation: route.Operation}
 	defer p.record(d)
 	w.Header().Set(requestIDHeader, d.id)

@@ -92,6 +92,13 @@ func (p *Proxy) screen(r *http.Request) *diag.Problem {
 	return nil
 }
 
+type hopsKey struct{}
+
+// withHops lets [LookUp] mark its requests as forwarded ones are. In a loop, each dry run would start another.
+func (p *Proxy) withHops(r *http.Request) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), hopsKey{}, append(slices.Clone(r.Header["Via"]), p.via)))
+}
+
 func (p *Proxy) rewrite(request *httputil.ProxyRequest) {
 	in, out := request.In, request.Out
 	out.URL.RawQuery = in.URL.RawQuery // ReverseProxy drops the pairs that it cannot parse
@@ -118,12 +125,13 @@ func (p *Proxy) pass(w http.ResponseWriter, r *http.Request, route Route) {
 
 	relay := p.relay
 	relay.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, err error) {
+		isWrite := r.Method != http.MethodGet && r.Method != http.MethodHead
 		switch {
 		case r.Context().Err() != nil: // the caller has left
-		case p.closing.Err() != nil:
+		case p.closing.Err() != nil && !isWrite: // a write may have arrived, so it must not be told to retry
 			p.refuse(w, r, shuttingDown())
 		default:
-			p.refuse(w, r, p.upstreamFailed(err, r.Method != http.MethodGet && r.Method != http.MethodHead))
+			p.refuse(w, r, p.upstreamFailed(err, isWrite))
 		}
 	}
 	relay.ModifyResponse = func(response *http.Response) error {

@@ -103,6 +103,9 @@ func WithReport(object *rewrite.Value, report diag.Report) []byte {
 // LookUp sends a request of the orchestrator's own that changes nothing upstream.
 // If there is no reply, the error is a [*diag.Problem].
 func LookUp(transport http.RoundTripper, request *http.Request) (*Reply, error) {
+	if hops, ok := request.Context().Value(hopsKey{}).([]string); ok {
+		request.Header["Via"] = hops
+	}
 	response, err := transport.RoundTrip(request)
 	if err == nil {
 		var reply *Reply

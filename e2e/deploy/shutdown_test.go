@@ -115,3 +115,25 @@ func TestSIGTERMWhileWaitingForABundle(t *testing.T) {
 	<-arrived
 	terminate(t, &lab.Proxy{Process: process})()
 }
+
+func TestSIGTERMDoesNotCallACutWriteUnsent(t *testing.T) {
+	t.Parallel()
+	arrived := make(chan struct{})
+	upstream := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		close(arrived)
+		<-r.Context().Done()
+	}))
+	defer upstream.Close()
+	proxy := lab.NewProxy(t, "--upstream", upstream.URL)
+	client, stopped := callerOf(t, proxy.URL), make(chan error, 1)
+	go func() {
+		_, _, err := client.Jobs().Deregister("web", false, nil)
+		stopped <- err
+	}()
+	<-arrived
+
+	terminate(t, proxy)()
+	if err := <-stopped; status(err) != http.StatusBadGateway || !strings.Contains(err.Error(), "may or may not have") {
+		t.Errorf("got %v, want a 502 that says it may have been carried out", err)
+	}
+}

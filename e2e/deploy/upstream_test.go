@@ -154,3 +154,14 @@ func TestCertificatesReloadOnBothSides(t *testing.T) {
 		t.Errorf("a caller from the old authority got %v, want a failed handshake", err)
 	}
 }
+
+func TestADryRunThatLeadsBackIsCaught(t *testing.T) {
+	t.Parallel()
+	policies := lab.Files{"strict.rego": "package strict\n\ndeny contains warning if some warning in input.warnings\n"}.Dir(t)
+	address := freeAddress(t)
+	other := lab.NewProxy(t, "--upstream", "http://"+address, "--policies", policies)
+	client := callerOf(t, lab.NewProxy(t, "--listen", address, "--upstream", other.URL, "--policies", policies).URL)
+	if err := client.submit("looping"); status(err) != http.StatusLoopDetected || !strings.Contains(err.Error(), "leads back") {
+		t.Errorf("got %v, want an error that names the loop", err)
+	}
+}
