@@ -90,7 +90,7 @@ func findPeer(address string) (contender, error) {
 		return contender{}, err
 	}
 	const listening = 0x0A
-	v4, _ := system.NetTCP() //nolint:staticcheck // slow with many sockets, but it is read once
+	v4, _ := system.NetTCP()  //nolint:staticcheck // slow with many sockets, but it is read once
 	v6, _ := system.NetTCP6() //nolint:staticcheck // likewise
 	processes, _ := system.AllProcs()
 	for _, socket := range slices.Concat(v4, v6) {
