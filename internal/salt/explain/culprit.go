@@ -24,15 +24,25 @@ var plainTypes = map[string]string{
 	"str": "text", "bytes": "text", "Markup": "text", "int": "a number", "float": "a number", "bool": "a boolean", "None": "null",
 }
 
+var (
+	// mappings are the variables that Salt gives every template.
+	mappings = []string{"grains", "opts", "pillar", "salt"}
+	// listFilters take a list or a mapping.
+	listFilters = []string{
+		"batch", "count", "dictsort", "first", "groupby", "join", "last", "length", "list", "map", "max", "min",
+		"reject", "rejectattr", "reverse", "select", "selectattr", "slice", "sort", "sum", "unique",
+	}
+)
+
 // Culprit returns the undefined or wrong-typed expression behind a Jinja error,
 // as written, and a hint. The expression is empty unless just one fits.
 func Culprit(message string, excerpt *Excerpt) (expression, hint string) {
 	if parts := undefinedName.FindStringSubmatch(message); parts != nil {
 		return parts[1] + parts[2] + parts[3], "set, pass or import it first; a template gets variables through the state's context"
 	}
-	marked, nearby := tagsOf(excerpt)
+	marked, earlier := tagsOf(excerpt)
 	if parts := missingMember.FindStringSubmatch(message); parts != nil {
-		return missing(parts[1], parts[2], marked, nearby)
+		return missing(parts[1], parts[2], marked, earlier, excerpt != nil && excerpt.Marked+1 == excerpt.Number)
 	}
 	var suspects []string
 	operator := badOperands.FindStringSubmatch(message)
@@ -45,9 +55,7 @@ func Culprit(message string, excerpt *Excerpt) (expression, hint string) {
 			suspects = append(suspects, code.Iterated())
 			hint = "a loop takes a list, or a mapping's .items() for pairs"
 		case badInput.MatchString(message):
-			for _, filter := range code.Operations("|") {
-				suspects = append(suspects, filter[0].Text)
-			}
+			suspects = append(suspects, code.Filtered(listFilters)...)
 		case strings.Contains(message, "object is not callable"):
 			suspects = append(suspects, code.Callees()...)
 		}
@@ -55,41 +63,47 @@ func Culprit(message string, excerpt *Excerpt) (expression, hint string) {
 	return only(suspects), hint
 }
 
-// tagsOf returns the tags that touch the marked line, and the others.
-func tagsOf(excerpt *Excerpt) (marked, nearby []jinja.Code) {
+// tagsOf returns the tags that touch the marked line, and those before them.
+func tagsOf(excerpt *Excerpt) (marked, earlier []jinja.Code) {
 	const longest = 64 << 10 // far beyond what people write, and keeps the search for operands cheap
 	if excerpt == nil {
 		return nil, nil
 	}
 	for _, piece := range jinja.Split(strings.Join(excerpt.Lines, "\n")) {
 		switch {
-		case piece.Kind == jinja.Text || piece.Kind == jinja.Comment || len(piece.Source) > longest:
-		case piece.Line <= excerpt.Marked && excerpt.Marked <= piece.Line+strings.Count(piece.Source, "\n"):
+		case piece.Kind == jinja.Text || piece.Kind == jinja.Comment || len(piece.Source) > longest || piece.Line > excerpt.Marked:
+		case excerpt.Marked <= piece.Line+strings.Count(piece.Source, "\n"):
 			marked = append(marked, jinja.Parse(piece.Code()))
 		default:
-			nearby = append(nearby, jinja.Parse(piece.Code()))
+			earlier = append(earlier, jinja.Parse(piece.Code()))
 		}
 	}
-	return marked, nearby
+	return marked, earlier
 }
 
-func missing(pythonType, key string, marked, nearby []jinja.Code) (expression, hint string) {
-	accesses := accessesOf(marked, key)
-	if len(accesses) == 0 && len(accessesOf(nearby, key)) == 0 {
+// missing finds what lacks key. Jinja fails where an undefined value is used, which may be far
+// below where it was read, so a computed key is blamed only if earlier goes back to the file's start.
+func missing(pythonType, key string, marked, earlier []jinja.Code, fromStart bool) (expression, hint string) {
+	accesses := append(accessesOf(marked, key), carried(earlier, marked, key)...)
+	if len(accesses) == 0 && fromStart && len(accessesOf(earlier, key)) == 0 {
 		accesses = accessesOf(marked, "")
 	}
 	actual, isPlain := plainTypes[pythonType]
 	isIndex := key != "" && strings.Trim(key, "-0123456789") == ""
 	var suspects []string
 	for _, access := range accesses {
+		switch {
+		case isPlain && slices.Contains(mappings, access.Object):
 		// A mapping may lack a key, but one that lacks a method is not what the template expects.
-		if isPlain && !isIndex || access.Called && strings.Contains(strings.ToLower(pythonType), "dict") && access.Object != "salt" {
+		case isPlain && !isIndex, access.Called && strings.Contains(strings.ToLower(pythonType), "dict") && access.Object != "salt":
 			suspects = append(suspects, access.Object)
-		} else {
+		default:
 			suspects = append(suspects, access.Whole)
 		}
 	}
-	expression = only(suspects)
+	if !slices.ContainsFunc(marked, func(code jinja.Code) bool { return code.Plucks(key) }) {
+		expression = only(suspects)
+	}
 	switch subject := cmp.Or(expression, "the value"); {
 	case actual == "a list" && slices.Contains([]string{"items", "keys", "values", "get"}, key):
 		hint = fmt.Sprintf("%s is a list, and .%s() needs a mapping: remove the dashes in the data, or loop over the list", subject, key)
@@ -108,7 +122,7 @@ func missing(pythonType, key string, marked, nearby []jinja.Code) (expression, h
 func accessesOf(tags []jinja.Code, key string) (accesses []jinja.Access) {
 	for _, code := range tags {
 		for _, access := range code.Accesses() {
-			if access.Key == key {
+			if access.Key == key && !access.Guarded {
 				accesses = append(accesses, access)
 			}
 		}
@@ -116,9 +130,25 @@ func accessesOf(tags []jinja.Code, key string) (accesses []jinja.Access) {
 	return accesses
 }
 
-// variableOperands returns the operands that are not literals. One that cannot be quoted is empty.
+// carried returns the reads of key that earlier tags stored in a variable which the marked ones use.
+func carried(earlier, marked []jinja.Code, key string) (accesses []jinja.Access) {
+	for _, code := range earlier {
+		name, value := code.Assignment()
+		for _, access := range accessesOf([]jinja.Code{code}, key) {
+			if access.Whole == value && slices.ContainsFunc(marked, func(user jinja.Code) bool { return user.Uses(name) }) {
+				accesses = append(accesses, access)
+			}
+		}
+	}
+	return accesses
+}
+
+// variableOperands returns the operands that are not literals. One that cannot be quoted is empty, as is a pair of literals.
 func variableOperands(code jinja.Code, operator string) (operands []string) {
 	for _, sides := range code.Operations(operator) {
+		if sides[0].Literal && sides[1].Literal {
+			operands = append(operands, "")
+		}
 		for _, side := range sides {
 			if !side.Literal {
 				operands = append(operands, side.Text)

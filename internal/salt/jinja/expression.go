@@ -47,6 +47,8 @@ type Access struct {
 	// Key is the attribute or the item. It is empty if the template computes it.
 	Key    string
 	Called bool
+	// Guarded is set if a default or a test follows, which an undefined value passes.
+	Guarded bool
 }
 
 // Accesses returns every access in the code.
@@ -64,9 +66,54 @@ func (c Code) Accesses() []Access {
 		if key := c.at(i + 1); t.text == "." || (last == i+2 && isLiteral(key)) {
 			access.Key = strings.Trim(key, `'"`)
 		}
+		switch c.at(last+1) + " " + c.at(last+2) {
+		case "| default", "| d", "is defined", "is undefined":
+			access.Guarded = true
+		case "is not":
+			access.Guarded = strings.HasSuffix(c.at(last+3), "defined")
+		}
 		accesses = append(accesses, access)
 	}
 	return accesses
+}
+
+// Plucks reports whether a filter reads key from each item, as in `map(attribute='key')`.
+func (c Code) Plucks(key string) bool {
+	for i, t := range c.tokens {
+		if isLiteral(t.text) && slices.Contains(strings.Split(strings.Trim(t.text, `'"`), "."), key) &&
+			slices.Contains([]string{"attribute=", "attr(", "selectattr(", "rejectattr(", "groupby("}, c.at(i-2)+c.at(i-1)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Assignment returns both sides of `set name = value`, or nothing.
+func (c Code) Assignment() (name, value string) {
+	if c.at(0) != "set" || c.at(2) != "=" || c.at(3) == "" {
+		return "", ""
+	}
+	return c.at(1), c.text(3, len(c.tokens)-1)
+}
+
+// Uses reports whether the code reads a variable.
+func (c Code) Uses(name string) bool {
+	for i, t := range c.tokens {
+		if t.text == name && c.at(i-1) != "." && c.at(i-1) != "|" && c.at(i+1) != "=" {
+			return true
+		}
+	}
+	return false
+}
+
+// Filtered returns the input of each use of the filters. One that is another filter's output is empty.
+func (c Code) Filtered(filters []string) (inputs []string) {
+	for i, t := range c.tokens {
+		if t.text == "|" && slices.Contains(filters, c.at(i+1)) {
+			inputs = append(inputs, c.before(i).Text)
+		}
+	}
+	return inputs
 }
 
 // An Operand is one side of an operator. Its text is empty if it is more than a variable, a call or a literal.
@@ -82,16 +129,21 @@ func (c Code) Operations(operator string) [][2]Operand {
 		if t.text != operator {
 			continue
 		}
-		var sides [2]Operand
-		if first := c.operandStart(i - 1); first >= 0 && c.at(first-1) != "|" {
-			sides[0] = Operand{c.text(first, i-1), first == i-1 && isLiteral(c.at(first))}
-		}
+		sides := [2]Operand{c.before(i)}
 		if last := c.operandEnd(i + 1); last >= 0 && c.at(last+1) != "|" {
 			sides[1] = Operand{c.text(i+1, last), last == i+1 && isLiteral(c.at(last))}
 		}
 		operations = append(operations, sides)
 	}
 	return operations
+}
+
+// before returns the operand to the left of a token.
+func (c Code) before(i int) Operand {
+	if first := c.operandStart(i - 1); first >= 0 && c.at(first-1) != "|" {
+		return Operand{c.text(first, i-1), first == i-1 && isLiteral(c.at(first))}
+	}
+	return Operand{}
 }
 
 // Iterated returns what a for statement loops over, if that is a plain variable or call.
@@ -106,10 +158,8 @@ func (c Code) Iterated() string {
 func (c Code) Callees() []string {
 	var callees []string
 	for i, t := range c.tokens {
-		if t.text == "(" {
-			if first := c.operandStart(i - 1); first >= 0 && c.at(first-1) != "|" {
-				callees = append(callees, c.text(first, i-1))
-			}
+		if t.text == "(" && c.before(i).Text != "" {
+			callees = append(callees, c.before(i).Text)
 		}
 	}
 	return callees

@@ -18,18 +18,43 @@ func (s *search) placeJinja(f *file) {
 		s.place(f, s.unclosed(f, given))
 		return
 	}
-	// Jinja gives the first line of a tag, and the excerpt may end before the tag does.
+	// The excerpt may end before the tag does, and start after the value was read.
+	if variable, hint := explain.Culprit(s.Detail, &explain.Excerpt{Lines: f.lines, Marked: given - 1, Number: given}); variable != s.Variable {
+		s.Variable, s.Hint = variable, hint
+	}
+	s.place(f, f.lineOf(s.Variable, given))
+}
+
+// lineOf returns where an expression that failed at a line is written: there, further
+// down in a tag that starts there, or in the one earlier assignment that stored it.
+func (f *file) lineOf(expression string, given int) int {
+	if expression == "" || uses(f.line(given), expression) {
+		return given
+	}
+	var assignments []int
 	for _, tag := range f.pieces {
-		if tag.Kind == jinja.Text || tag.Line+1 != given || !strings.Contains(tag.Source, "\n") {
+		if tag.Kind == jinja.Text || tag.Kind == jinja.Comment || tag.Line >= given {
 			continue
 		}
-		s.Variable, _ = explain.Culprit(s.Detail, &explain.Excerpt{Lines: f.lines, Marked: given - 1, Number: given})
-		if s.Variable != "" && !uses(f.line(given), s.Variable) {
-			given += max(0, slices.IndexFunc(strings.Split(tag.Source, "\n"), func(text string) bool { return uses(text, s.Variable) }))
+		offset := slices.IndexFunc(strings.Split(tag.Source, "\n"), func(text string) bool { return strings.Contains(text, expression) && uses(text, expression) })
+		switch {
+		case offset < 0:
+		case given <= tag.Line+1+strings.Count(tag.Source, "\n"):
+			return tag.Line + 1 + offset
+		case stores(tag, expression, f.line(given)):
+			assignments = append(assignments, tag.Line+1+offset)
 		}
-		break
 	}
-	s.place(f, given)
+	if len(assignments) == 1 {
+		return assignments[0]
+	}
+	return given
+}
+
+// stores reports whether a tag sets a variable that a later line uses, to the expression or a member of it.
+func stores(tag jinja.Piece, expression, later string) bool {
+	name, value := jinja.Parse(tag.Code()).Assignment()
+	return strings.HasPrefix(value, expression) && uses(later, name)
 }
 
 // uses reports whether a line of code has the expression, and not just a longer name or a string like it.

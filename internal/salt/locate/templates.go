@@ -53,6 +53,10 @@ func (s *search) inTemplate() {
 	if len(states) == 0 {
 		return
 	}
+	if only := states[0]; len(states) == 1 && argument(only.state, "contents") != nil && sourcesOf(only.state) == nil {
+		s.place(only.file, only.at.number) // Salt's line counts within the contents
+		return
+	}
 	showing := s.sourcesShowing(states)
 	if len(showing) != 1 {
 		if output := s.render(states[0].sls); output != nil {
