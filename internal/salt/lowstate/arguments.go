@@ -47,8 +47,11 @@ func (in invocation) arguments(client Client, keys otherKeys) (args, kwargs *rew
 	positional := pyyaml.Listed(in.arg)
 	switch {
 	case client.isWheel():
+		// A wheel reads arg and kwarg only as a pair, and then no other key. Alone, arg is a keyword like the rest.
 		if in.arg != nil && in.kwarg != nil {
 			keys.keywords = nil
+		} else if positional, in.kwarg = nil, nil; !in.arg.IsZero() {
+			named.set("arg", in.arg)
 		}
 	case typesPositionals(client, keys.options):
 		// The master types the arguments, and what they become is searched for keywords again.

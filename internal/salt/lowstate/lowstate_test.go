@@ -50,6 +50,8 @@ func TestEverySpellingHasOneNormalForm(t *testing.T) {
 }
 
 var masterCommands = map[string]string{
+	`{"client": "wheel", "fun": "key.delete", "match": "a", "kwarg": {"match": "*"}}`:                                `[] {"match":"a"} {}`,
+	`{"client": "wheel", "fun": "key.delete", "arg": ["*"]}`:                                                         `[] {"arg":["*"]} {}`,
 	`{"client": "runner", "fun": "a.b", "arg": ["1", "'1'", "\"x=2\"", "y=3"], "y": "4", "timeout": 5, "user": "u"}`: `[1,"1"] {"x":2,"y":"4"} {"timeout":5}`,
 	`{"client": "runner_async", "fun": "a.b", "arg": ["a #b", "{80: c}"], "timeout": 5}`:                             `["a #b",{"80":"c"}] {"timeout":5} {}`,
 	`{"client": "wheel", "fun": "key.delete", "match": "*", "key": "k"}`:                                             `[] {"match":"*","key":"k"} {}`,
