@@ -2,6 +2,7 @@ package salt_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path"
@@ -63,6 +64,7 @@ func (f *fault) command() command {
 	if client := fmt.Sprint(c["client"]); !strings.HasPrefix(client, "local") {
 		delete(c, "tgt")
 	}
+	maps.DeleteFunc(c, func(_ string, value any) bool { return value == nil })
 	if kwarg, _ := c["kwarg"].(command); strings.HasPrefix(fmt.Sprint(c["fun"]), "state.") && c["tgt"] != nil {
 		c["kwarg"] = kwarg.with(command{"concurrent": true})
 	}

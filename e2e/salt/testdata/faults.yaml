@@ -1,6 +1,6 @@
 # Faults, and healthy calls that resemble them. The labels are model-labelled.
 #
-# `call` is laid over {client: local, tgt: web1, fun: state.apply, arg: [NAME], kwarg: {test: true}}.
+# `call` is laid over {client: local, tgt: web1, fun: state.apply, arg: [NAME], kwarg: {test: true}}; null removes a key.
 # Files are under base/ unless they name another root, and $DIR is the lab's folder.
 # A line that ends in " <<N" is the place of want[N]; the mark is not written to the file.
 # `render` says that the place needs --salt-locate render. `alone` cases own a top file.
@@ -252,6 +252,45 @@
       } %}
   want: [{code: jinja_undefined, sls: long_map, variable: grains.zone}]
 
+- name: read_far_above
+  files:
+    read_far_above.sls: |
+      {% set zone = grains.zone %} <<0
+      {% set names = ['a', 'b'] %}
+
+      first: test.nop
+      second: test.nop
+      third: test.nop
+
+      {% for i in range(2) %}
+      {{ names[i] }}-{{ zone }}: test.nop
+      {% endfor %}
+  want: [{code: jinja_undefined, sls: read_far_above, variable: grains.zone}]
+
+- name: computed_key
+  files:
+    computed_key.sls: |
+      {% set sizes = {'db1': 4} %}
+
+      first: test.nop
+      second: test.nop
+      third: test.nop
+      fourth: test.nop
+
+      size-{{ sizes[grains.id] }}: test.nop <<0
+  want: [{code: jinja_undefined, sls: computed_key, variable: "sizes[grains.id]"}]
+
+- name: inline_template
+  files:
+    inline_template.sls: |
+      first: test.nop
+      motd: <<0
+        file.managed:
+          - name: $DIR/motd
+          - template: jinja
+          - contents: "{% raw %}{{ greeting }}{% endraw %}"
+  want: [{code: jinja_undefined, sls: inline_template, state_id: motd, variable: greeting}]
+
 - name: deep_include
   files:
     deep_include/init.sls: |
@@ -434,6 +473,7 @@
 - {name: runner_lacks_argument, call: {client: runner, fun: jobs.list_job, arg: [], kwarg: {}}, want: [{code: bad_arguments}]}
 - {name: runner_raises, call: {client: runner, fun: error.error, arg: [], kwarg: {name: SaltRunnerError, message: boom}}, want: [{code: exception}]}
 - {name: runner_unknown, call: {client: runner, fun: jobs.nope, arg: [], kwarg: {}}, want: [{code: unknown_function}]}
+- {name: wheel_lacks_argument, call: {client: wheel, fun: key.finger, arg: null, kwarg: null}, want: [{code: bad_arguments}]}
 - {name: wheel_unknown, call: {client: wheel, fun: key.nope, arg: [], kwarg: {}}, want: [{code: unknown_function}]}
 
 - {name: says_false, call: {fun: file.file_exists, arg: [/no/such/file], kwarg: {}}}

@@ -17,7 +17,16 @@ var culprits = []struct{ message, line, want string }{
 	{"Jinja variable 'dict object' has no attribute 'b'", "see x.b: {{ a['k'].b.c }}", "a['k'].b"},
 	{"Jinja variable 'dict object' has no attribute 'b'", "{{ a.b }} {{ a.b|upper }}", "a.b"},
 	{"Jinja variable 'dict object' has no attribute 'b'", "{{ a.b }} {{ c.b }}", ""},
-	{"Jinja variable 'dict object' has no attribute 'web1'", "{{ sizes[grains.id] }}", "sizes[grains.id]"},
+	{"Jinja variable 'dict object' has no attribute 'web1'", "{{ sizes[grains.id] }}", ""}, // the excerpt hides what came before
+	{"Jinja variable 'dict object' has no attribute 'b'", "{{ a.b|default(1) }} {{ c.b if d.b is not defined }}", "c.b"},
+	{"Jinja variable 'dict object' has no attribute 'b'", "{{ a.b }} {{ c|map(attribute='b')|join }}", ""},
+	{"Jinja variable 'dict object' has no attribute 'b'", "{% set x = a.b %}\n{{ c.b }} {{ x }}", ""},
+	{"Jinja variable 'dict object' has no attribute 'b'", "{% set x = a.b %}\n{{ c.b }} {{ c.x }}", "c.b"},
+	{"Jinja variable 'dict object' has no attribute 'b'", "{% set x = a.b %}\n{{ c[i] }} {{ x.y }}", "a.b"},
+	{"Jinja variable 'list object' has no attribute 'get'", "{{ pillar.get('a').get('b') }}", "pillar.get('a')"},
+	{`Jinja error: can only concatenate str (not "int") to str`, `{{ port + 1 }} {{ "a" + 1 }}`, ""},
+	{`Jinja error: 'int' object is not iterable`, `{{ a|upper }} {{ b|join(",") }}`, "b"},
+	{`Jinja error: 'int' object is not iterable`, `{% do all.extend(b, a|int) %}`, ""},
 	{"Jinja variable 'dict object' has no attribute 'append'", "{% do seen.append(1) %}", "seen"},
 	{"Jinja variable 'salt.utils.secret.MaskedList object' has no attribute 'items'", "{% for k, v in (a or b).items() %}", "(a or b)"},
 	{"Jinja variable 'None' has no attribute 'host'", "{%- if salt['pillar.get']('db', None).host -%}", "salt['pillar.get']('db', None)"},
@@ -96,6 +105,17 @@ func TestReturns(t *testing.T) {
 			[]string{"pillar_render 0 a 0"},
 		},
 		{"no is an answer", "{client: local, tgt: a, fun: state.sls_exists, full_return: true}", `[{"a": {"ret": false, "retcode": 1}}]`, nil},
+		{"grep finds nothing", "{client: local, tgt: a, fun: file.grep, full_return: true}", `[{"a": {"ret": {"retcode": 1}, "retcode": 1}}]`, nil},
+		{
+			"one function twice", "{client: local, tgt: a, fun: [cmd.run, cmd.run], arg: [[x], [y]], full_return: true}",
+			`[{"a": {"ret": {"cmd.run": ""}, "retcode": {"cmd.run": 3}}}]`,
+			[]string{"function_failed 0 a 3"},
+		},
+		{
+			"printed job", "{client: runner, fun: jobs.print_job, jid: '7'}",
+			`[{"7": {"Function": "state.apply", "Result": {"a": {"retcode": 2, "return": ` + failed + `}}}}]`,
+			[]string{"state_failed 0 a 2"},
+		},
 		{"too few items", full + full, `[{}]`, nil},
 	} {
 		commands, err := lowstate.Decode(lowstate.YAML, []byte(test.commands), nil)

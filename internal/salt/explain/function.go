@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/admissiond/admissiond/internal/salt/lowstate"
@@ -13,6 +14,10 @@ import (
 func minionReturn(command lowstate.Command, minion string, ret, retcode *rewrite.Value) (findings []Finding) {
 	for i, call := range command.Calls {
 		ret, retcode := ret, retcode
+		isSame := func(later lowstate.Call) bool { return later.Function() == call.Function() }
+		if ret.Kind() != rewrite.KindList && slices.ContainsFunc(command.Calls[i+1:], isSame) {
+			continue // Salt keeps only the last result of each function
+		}
 		if command.Compound && ret.Kind() >= rewrite.KindList {
 			ret, retcode = share(ret, i, call), share(retcode, i, call)
 		}
@@ -49,6 +54,7 @@ func functionReturn(function string, ret, retcode *rewrite.Value, compound bool)
 	case len(findings) > 0:
 	case runsStates(function) && ret.Kind() == rewrite.KindObject && ret.Len() == 0: // Salt fails a run that has no states
 	case ret.Kind() == rewrite.KindBool && question.MatchString(function): // no is an answer
+	case function == "file.grep" && ret.Get("retcode").Int() == 1: // and so is grep's for no match
 	case failed:
 		findings = []Finding{functionFailure(function, ret, retcode.Int())}
 	case !known && (namesFailure(function, ret) || compound && strings.HasPrefix(text, tracebackHeader)):
@@ -84,9 +90,13 @@ func namesFailure(function string, ret *rewrite.Value) bool {
 var (
 	raised = regexp.MustCompile(`^(?:The minion function caused an exception: |Exception occurred in (?:runner|wheel) \S+: |Traceback \(most)`)
 	// A compound call and a wheel let these escape, where a plain call has a sentence for each.
-	raisedForName      = regexp.MustCompile(`(?s)direct_call\.py[^\n]*\n(?:    [^\n]*\n)*TypeError: 'str' object is not callable|Error: '\S+' is not available\.|^Exception occurred in wheel .*variable 'proc_fn'`)
+	raisedForName      = regexp.MustCompile(`(?s)direct_call\.py[^\n]*\n(?:    [^\n]*\n)*TypeError: 'str' object is not callable|Error: '\S+' is not available\.`)
 	raisedForArguments = regexp.MustCompile(`^(?:TypeError: \w+\(\) (?:missing|takes|got) |salt\.exceptions\.SaltInvocationError: )`)
-	usage              = regexp.MustCompile(`(?s)^(Passed invalid arguments[^\n]*).*`)
+	// Salt 3008 fails alike on a wheel that it lacks and on one whose arguments do not fit.
+	raisedBeforeWheel = regexp.MustCompile(`(?s)^Exception occurred in wheel .*variable 'proc_fn'`)
+	builtInWheel      = regexp.MustCompile(`^(?:key\.(?:(?:accept|delete|reject)(?:_dict)?|list(?:_all)?|(?:name|glob)_match|print|finger(?:_master)?|gen(?:_accept|_keys|_signature)?|master_key_str)|` +
+		`(?:file|pillar)_roots\.(?:find|list_env|list_roots|read|write)|config\.(?:values|apply|update_config)|error\.error|minions\.connected)$`)
+	usage = regexp.MustCompile(`(?s)^(Passed invalid arguments[^\n]*).*`)
 )
 
 // functionFailure explains the return of a function that is known to have failed.
@@ -102,7 +112,9 @@ func functionFailure(function string, ret *rewrite.Value, retcode int64) Finding
 	switch detail := cause(text); {
 	case !raised.MatchString(text):
 		return failure(FunctionFailed, fmt.Sprintf("%s failed with retcode %d", function, retcode), "its output is under return")
-	case raisedForName.MatchString(text):
+	case raisedBeforeWheel.MatchString(text) && builtInWheel.MatchString(function):
+		return failure(BadArguments, function+" lacks an argument, or does not take one", "give a wheel's arguments as top-level keys, or as both arg and kwarg")
+	case raisedBeforeWheel.MatchString(text), raisedForName.MatchString(text):
 		return unknownFunction(function)
 	case raisedForArguments.MatchString(detail):
 		return failure(BadArguments, detail, "")

@@ -18,6 +18,8 @@ func runnerReturn(call lowstate.Call, ret *rewrite.Value) []Finding {
 	case ret.Kind() == rewrite.KindString:
 	case function == "jobs.list_job":
 		return Job(ret)
+	case function == "jobs.print_job":
+		return Job(ret.Get(call.Argument(0, "jid").Text()))
 	case function == "jobs.lookup_jid", function == "salt.execute":
 		if ret.Get("outputter") != nil {
 			ret = ret.Get("data")
