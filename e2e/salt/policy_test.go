@@ -50,6 +50,14 @@ func testDenial(t *testing.T, salt *lab.Salt) {
 	}
 }
 
+func testBuiltInPolicies(t *testing.T, salt *lab.Salt) {
+	proxy := lab.NewProxy(t, "--orchestrator", "salt", "--upstream", salt.URL, "--policy-timeout", "1m")
+	// test.try runs whichever function it is given.
+	r := run(t, proxy.URL, local("test.true"), local("test.try", "cmd.run", "cmd=echo ran"))
+	r.expect(t, http.StatusOK, "policy.functions 1")
+	r.expectReturn(t, `[{"web1":true},{"web1":"ran"}]`)
+}
+
 func testMutation(t *testing.T, salt *lab.Salt) {
 	trace := filepath.Join(salt.Dir, "mutated")
 	lab.Files{"base/mutated.sls": trace + "-{{ pillar.site }}-{{ pillar[80] }}: file.touch\n"}.Write(t, salt.Dir)

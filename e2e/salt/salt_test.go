@@ -20,13 +20,14 @@ import (
 
 func TestMain(m *testing.M) { lab.Main(m) }
 
-// TestSalt runs one Salt at a time, since each is a dozen Python processes.
+// TestSalt runs the releases side by side, since much of a call is spent waiting for Salt's polls.
 func TestSalt(t *testing.T) {
 	if _, err := exec.LookPath("curl"); err != nil {
 		lab.Skip(t, err)
 	}
 	for _, version := range lab.SaltVersions {
 		t.Run(version, func(t *testing.T) {
+			t.Parallel()
 			salt := lab.NewSalt(t, version)
 			for _, test := range []struct {
 				name string
@@ -41,6 +42,7 @@ func TestSalt(t *testing.T) {
 				{"transparency", testTransparency},
 				{"events", testEvents},
 				{"denial", testDenial},
+				{"built-in policies", testBuiltInPolicies},
 				{"mutation", testMutation},
 				{"plan", testPlan},
 				{"secrets", testSecrets},

@@ -8,13 +8,14 @@ admissiond:
       mode: warn
       params:
         # Many functions run others (salt.cmd, saltutil.cmd, publish.publish, schedule.add,
-        # state.single, state.high), so allow only those that you know.
-        minion: ["test.*", "status.*", sys.doc, "sys.list_*", grains.get, grains.item, grains.items, grains.ls,
+        # state.single, state.high, test.try), so allow only those that you know.
+        minion: [test.ping, test.echo, test.true, test.false, test.sleep, "test.arg*", "test.version*",
+          "status.*", sys.doc, "sys.list_*", grains.get, grains.item, grains.items, grains.ls,
           disk.usage, file.file_exists, file.directory_exists, network.ip_addrs, pkg.list_pkgs, pkg.version,
           service.status, saltutil.find_job, saltutil.running, saltutil.refresh_pillar,
           state.apply, state.highstate, state.sls, state.sls_id, state.test, "state.show_*"]
         runner: [jobs.active, jobs.exit_success, "jobs.list_*", jobs.lookup_jid, jobs.print_job,
-          manage.up, manage.down, manage.status, "test.*"]
+          manage.up, manage.down, manage.status, test.arg, test.sleep]
         wheel: [key.list, key.list_all, key.finger]
 
     batching:
