@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"net/netip"
+	"os"
 	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -47,10 +49,7 @@ func (c *serveCommand) Validate() error {
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	// The live heap is a few megabytes, so Go would collect every twenty requests. Ballast, whose
-	// pages are never touched, buys a fixed margin; a higher GOGC would also multiply the peaks.
-	ballast := make([]byte, 8<<20)
-	defer runtime.KeepAlive(ballast)
+	defer runtime.KeepAlive(paceCollector())
 
 	log := newLogger(c.LogLevel)
 	defer zap.ReplaceGlobals(log)()
@@ -92,4 +91,15 @@ func (c *serveCommand) newProxy(ctx context.Context, log *zap.Logger, registry p
 		return nil, err
 	}
 	return proxy.New(config), nil
+}
+
+// paceCollector makes Go collect when the heap has grown by half, plus 12 MiB. Its default,
+// doubling, is too often for the few megabytes that are usually live and too late for a large
+// body. The fixed part is the ballast that it returns, whose pages are never touched.
+func paceCollector() (ballast []byte) {
+	if os.Getenv("GOGC") != "" {
+		return nil
+	}
+	debug.SetGCPercent(50)
+	return make([]byte, 24<<20)
 }
