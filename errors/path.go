@@ -49,9 +49,14 @@ func (p Path) HasPrefix(prefix Path) bool {
 // String returns the RFC 6901 pointer.
 func (p Path) String() string {
 	var pointer strings.Builder
+	const usualStep = len("/Resources")
+	pointer.Grow(len(p) * usualStep)
 	for _, step := range p {
+		if strings.ContainsAny(step, "~/") {
+			step = escapeStep.Replace(step)
+		}
 		pointer.WriteByte('/')
-		pointer.WriteString(escapeStep.Replace(step))
+		pointer.WriteString(step)
 	}
 	return pointer.String()
 }

@@ -33,7 +33,7 @@ func (s *Set) checkDefinitions(p *policy, d dialect, definitions []*ast.Rule) er
 
 func checkMutators(rules []*rule) error {
 	for _, r := range rules {
-		if r.demand.keys[warningsInput] != nil {
+		if r.demand.named(warningsInput) != nil {
 			return fmt.Errorf("%s:%d: mutate cannot read input.warnings, which are about the mutated job", r.at.File, r.at.Line)
 		}
 	}

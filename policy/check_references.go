@@ -21,8 +21,8 @@ func (s *Set) checkReferences(compiled map[string]*ast.Module) error {
 	for _, file := range slices.Sorted(maps.Keys(compiled)) {
 		for _, r := range compiled[file].Rules {
 			read := ownDemand(r)
-			for _, name := range slices.Sorted(maps.Keys(read.keys)) {
-				if err := read.keys[name].checkFields(inputs[name], "input."+name); err != nil && !read.whole && read.each == nil {
+			for _, key := range read.keys {
+				if err := key.checkFields(inputs[key.name], "input."+key.name); err != nil && !read.whole && read.each == nil {
 					mistakes = append(mistakes, mistakeAt(r.Location, "%v", err))
 				}
 			}
@@ -42,11 +42,12 @@ func (d *demand) checkFields(t *rewrite.Type, place string) error {
 	if d == nil || d.whole || t == nil || (t.Is(rewrite.ShapeStruct) && d.each != nil) {
 		return nil
 	}
-	for _, key := range slices.Sorted(maps.Keys(d.keys)) {
+	for _, read := range d.keys {
+		key := read.name
 		if field := t.Field(key); t.Is(rewrite.ShapeStruct) && (field == nil || field.Name != key) {
 			return fmt.Errorf("%s: there is no field %q%s", place, key, suggest.Question(key, t.FieldNames()))
 		}
-		if err := d.keys[key].checkFields(t.Child(key), place+"."+key); err != nil {
+		if err := read.checkFields(t.Child(key), place+"."+key); err != nil {
 			return err
 		}
 	}

@@ -14,9 +14,25 @@ import (
 type demand struct {
 	whole bool
 	// keys holds what is read under constant keys, including what is read under all.
-	keys map[string]*demand
+	keys []namedDemand
 	// each is what is read of every item or member.
 	each *demand
+}
+
+type namedDemand struct {
+	name string
+	term *ast.Term // name, ready to be an object's key
+	*demand
+}
+
+// named returns what rules that name key read under it, or nil.
+func (d *demand) named(key string) *demand {
+	for i := range d.keys {
+		if d.keys[i].name == key {
+			return d.keys[i].demand
+		}
+	}
+	return nil
 }
 
 var everything = &demand{whole: true}
@@ -26,7 +42,7 @@ func (d *demand) member(key string) *demand {
 	if d.whole {
 		return everything
 	}
-	if named := d.keys[key]; named != nil {
+	if named := d.named(key); named != nil {
 		return named
 	}
 	return d.each
@@ -51,8 +67,8 @@ func (d *demand) tellsApart(a, b *rewrite.Value) bool {
 	case d.whole || d.each != nil:
 		return a.Len() != b.Len() || d.tellsMembersApart(a, b)
 	}
-	for key, read := range d.keys {
-		if read.tellsApart(a.Get(key), b.Get(key)) {
+	for _, key := range d.keys {
+		if key.tellsApart(a.Get(key.name), b.Get(key.name)) {
 			return true
 		}
 	}
@@ -71,14 +87,13 @@ func (d *demand) tellsMembersApart(a, b *rewrite.Value) bool {
 }
 
 func (d *demand) key(name string) *demand {
-	if d.keys[name] == nil {
-		if d.keys == nil {
-			d.keys = map[string]*demand{}
-		}
-		d.keys[name] = &demand{}
-		d.keys[name].include(d.each)
+	read := d.named(name)
+	if read == nil {
+		read = &demand{}
+		read.include(d.each)
+		d.keys = append(d.keys, namedDemand{name, ast.StringTerm(name), read})
 	}
-	return d.keys[name]
+	return read
 }
 
 // include widens d to cover other, which may be nil.
@@ -87,8 +102,8 @@ func (d *demand) include(other *demand) {
 		return
 	}
 	d.whole = d.whole || other.whole
-	for name, named := range other.keys {
-		d.key(name).include(named)
+	for _, key := range other.keys {
+		d.key(key.name).include(key.demand)
 	}
 	if other.each == nil {
 		return
@@ -109,7 +124,7 @@ func along(steps ast.Ref, end *demand) *demand {
 	}
 	rest := along(steps[1:], end)
 	if key, ok := steps[0].Value.(ast.String); ok {
-		return &demand{keys: map[string]*demand{string(key): rest}}
+		return &demand{keys: []namedDemand{{string(key), steps[0], rest}}}
 	}
 	return &demand{each: rest}
 }

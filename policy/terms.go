@@ -44,7 +44,7 @@ func (m *termMaker) term(v *rewrite.Value, d *demand) *ast.Term {
 		d = everything
 	}
 	if !d.whole && d.each == nil && v.Kind() == rewrite.KindObject {
-		return m.object(v, d) // a few named members, which are cheaper to convert than to remember
+		return m.namedMembers(v, d) // these few are cheaper to convert than to remember
 	}
 	term := m.made[demanded{v, d}]
 	if term == nil {
@@ -80,6 +80,22 @@ func (m *termMaker) object(v *rewrite.Value, d *demand) *ast.Term {
 			m.open = append(m.open, member)
 		}
 	}
+	return m.close(start)
+}
+
+func (m *termMaker) namedMembers(v *rewrite.Value, d *demand) *ast.Term {
+	start := len(m.open)
+	for _, key := range d.keys {
+		if value := v.Get(key.name); value != nil {
+			member := ast.Item(key.term, m.term(value, key.demand))
+			m.open = append(m.open, member)
+		}
+	}
+	return m.close(start)
+}
+
+// close makes an object of the members from start on.
+func (m *termMaker) close(start int) *ast.Term {
 	term := ast.ObjectTerm(m.open[start:]...)
 	m.open = m.open[:start]
 	return term

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -19,6 +18,7 @@ import (
 // block gets its index.
 func Field(job *rewrite.Value, path diag.Path) string {
 	var words strings.Builder
+	words.Grow(len("group.frontend.task.server.resources.memory_max"))
 	t, v := jobspec.Job, job
 	for _, step := range path {
 		field := t.Field(step)
@@ -76,9 +76,7 @@ func mayRepeat(list *rewrite.Value, key, name string) bool {
 	return found > 1
 }
 
-var decimal = regexp.MustCompile(`^\d+$`)
-
-func isIndex(step string) bool { return decimal.MatchString(step) }
+func isIndex(step string) bool { return step != "" && strings.Trim(step, "0123456789") == "" }
 
 func quoteIfOdd(name string) string {
 	const longest = 200
