@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/admissiond/admissiond/internal/ballast"
 	"github.com/admissiond/admissiond/internal/certs"
 	"github.com/admissiond/admissiond/proxy"
 )
@@ -49,8 +50,7 @@ func (c *serveCommand) Validate() error {
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	defer runtime.KeepAlive(paceCollector())
-
+	paceCollector()
 	log := newLogger(c.LogLevel)
 	defer zap.ReplaceGlobals(log)()
 	registry := newRegistry()
@@ -93,13 +93,11 @@ func (c *serveCommand) newProxy(ctx context.Context, log *zap.Logger, registry p
 	return proxy.New(config), nil
 }
 
-// paceCollector makes Go collect when the heap has grown by half, plus 12 MiB. Its default,
-// doubling, is too often for the few megabytes that are usually live and too late for a large
-// body. The fixed part is the ballast that it returns, whose pages are never touched.
-func paceCollector() (ballast []byte) {
-	if os.Getenv("GOGC") != "" {
-		return nil
+// paceCollector makes Go collect when the heap has grown by half, plus half the ballast. Its
+// default, doubling, is too often for the few megabytes that are usually live, and too late for a large body.
+func paceCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
 	}
-	debug.SetGCPercent(50)
-	return make([]byte, 24<<20)
+	runtime.KeepAlive(ballast.Weight)
 }
