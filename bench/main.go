@@ -22,8 +22,8 @@ type options struct {
 	Native   string        `default:"bench/policies/native" type:"existingdir" help:"The same with deny and mutate."`
 	Usual    string        `type:"existingfile" help:"A register body to use as the usual job."`
 	Large    string        `type:"existingfile" help:"One to use as the large job."`
-	Rounds   int           `default:"5" help:"How often each cell is measured. The median is reported."`
-	Duration time.Duration `default:"1s" help:"Length of one measurement."`
+	Rounds   int           `default:"15" help:"How often each cell is measured. The median is reported."`
+	Duration time.Duration `default:"500ms" help:"Length of one measurement."`
 	Samples  int           `default:"500" help:"Requests to the real Nomad for each latency. 0 leaves those out."`
 
 	BareOn string `hidden:"" help:"Be the bare proxy, on this address."`
