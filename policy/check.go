@@ -53,7 +53,11 @@ func (s *Set) checkTypes(parsed map[string]*ast.Module) error {
 		if len(packages) == 0 {
 			continue
 		}
-		found := s.compile(s.closure(packages, parsed), s.options.Model.schema(d)).Errors
+		compiled, sources := s.closure(packages), map[string]*ast.Module{}
+		for name := range compiled {
+			sources[name] = parsed[name]
+		}
+		found := s.compile(sources, s.options.Model.schema(d)).Errors
 		if d == nacp {
 			// OPA ignores "null" in a schema's types, and would refuse `x == null`. Only unknown fields count.
 			found = slices.DeleteFunc(found, func(err *ast.Error) bool {
@@ -61,9 +65,9 @@ func (s *Set) checkTypes(parsed map[string]*ast.Module) error {
 				return !isUnknownField
 			})
 		}
-		switch modules := s.closure(packages, s.compiler.Modules); {
+		switch {
 		case len(found) == 0 && d == native:
-			mistakes = append(mistakes, s.checkReferences(modules))
+			mistakes = append(mistakes, s.checkReferences(compiled))
 		case len(found) > 0 && d == nacp:
 			mistakes = append(mistakes, fmt.Errorf(
 				"%w\n(a package that defines errors, warnings or patch is in NACP's dialect, where the job is input.job)", explainAll(found)))
@@ -74,8 +78,8 @@ func (s *Set) checkTypes(parsed map[string]*ast.Module) error {
 	return errors.Join(mistakes...)
 }
 
-// closure returns the modules of packages, and of every package that they use.
-func (s *Set) closure(packages map[string]bool, parsed map[string]*ast.Module) map[string]*ast.Module {
+// closure returns the compiled modules of packages, and of every package that they use.
+func (s *Set) closure(packages map[string]bool) map[string]*ast.Module {
 	modules := map[string]*ast.Module{}
 	for grown := true; grown; {
 		grown = false
@@ -83,7 +87,7 @@ func (s *Set) closure(packages map[string]bool, parsed map[string]*ast.Module) m
 			if modules[name] != nil || !packages[packageID(module)] {
 				continue
 			}
-			modules[name], grown = parsed[name], true
+			modules[name], grown = module, true
 			for _, used := range s.withDependencies(module.Rules) {
 				packages[packageID(used.Module)] = true
 			}

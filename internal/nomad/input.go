@@ -70,13 +70,15 @@ func (r *review) input(ctx context.Context, name string, job *rewrite.Value) (*r
 	}
 }
 
-func (r *review) nacpInput(ctx context.Context, name string, job *rewrite.Value) (*rewrite.Value, error) {
-	if name == "context" {
-		found, err := r.caller.nacpContext(ctx, r.resolveToken)
-		return valueOf(found, err)
+func (r *review) nacpInput(policies *policy.Set) policy.InputFunc {
+	return func(ctx context.Context, name string, job *rewrite.Value) (*rewrite.Value, error) {
+		if name == "context" {
+			resolveToken := policies.Reads(name, "tokenInfo") || policies.Reads(name, "accessorID") || policies.Reads(name, "resolveToken")
+			return valueOf(r.caller.nacpContext(ctx, resolveToken))
+		}
+		job, err := r.effective(ctx, job)
+		return jobspec.Complete(jobspec.WithoutTokens(job)), err
 	}
-	job, err := r.effective(ctx, job)
-	return jobspec.Complete(jobspec.WithoutTokens(job)), err
 }
 
 func (r *review) view(ctx context.Context, job *rewrite.Value) (*rewrite.Value, error) {

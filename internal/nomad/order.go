@@ -99,20 +99,27 @@ func (o *order) judgeScale(ctx context.Context, policies *policy.Set) error {
 		return err
 	}
 	groups := job.Get("TaskGroups")
-	for i, group := range groups.Items() {
-		if group.Get("Name").Text() != name.Text() {
-			continue
-		}
-		if count.Int() <= group.Get("Count").Int() {
-			return nil
-		}
-		o.pin("JobModifyIndex", job.Get("JobModifyIndex"))
-		scaled := job.With("TaskGroups", groups.WithItem(i, group.With("Count", count)))
-		request := rewrite.Object(rewrite.Member{Key: "group", Value: name}, rewrite.Member{Key: "count", Value: count})
-		return o.judgeDifference(ctx, policies, scaled, request, diag.Path{"TaskGroups"}.Index(i).Child("Count"))
+	i, group := named(groups, name.Text())
+	if group != nil && count.Int() <= group.Get("Count").Int() {
+		return nil
 	}
 	o.pin("JobModifyIndex", job.Get("JobModifyIndex"))
-	return nil
+	if group == nil {
+		return nil
+	}
+	scaled := job.With("TaskGroups", groups.WithItem(i, group.With("Count", count)))
+	request := rewrite.Object(rewrite.Member{Key: "group", Value: name}, rewrite.Member{Key: "count", Value: count})
+	return o.judgeDifference(ctx, policies, scaled, request, diag.Path{"TaskGroups"}.Index(i).Child("Count"))
+}
+
+// named returns the first item of list with that Name, or nil.
+func named(list *rewrite.Value, name string) (int, *rewrite.Value) {
+	for i, item := range list.Items() {
+		if item.Get("Name").Text() == name {
+			return i, item
+		}
+	}
+	return -1, nil
 }
 
 // judgeLaunch judges a dispatch or a periodic force.

@@ -28,17 +28,15 @@ type review struct {
 	// adapt, if set, adjusts the subject for a command that has no request.
 	adapt func(*policy.Subject)
 
-	resolveToken bool // for NACP's input.context
-	viewer       jobspec.Viewer
-	outcome      *policy.Outcome
-	dry          *dryRun
+	viewer  jobspec.Viewer
+	outcome *policy.Outcome
+	dry     *dryRun
 }
 
 func (r *review) judge(ctx context.Context, policies *policy.Set) (_ proxy.Verdict, err error) {
-	r.resolveToken = policies.Reads("context", "tokenInfo") || policies.Reads("context", "accessorID") || policies.Reads("context", "resolveToken")
 	subject := &policy.Subject{
 		Document: r.job, Frozen: r.stored, Namespace: r.caller.namespace, Name: r.caller.id,
-		Input: r.input, NACPInput: r.nacpInput, Warnings: r.warnings,
+		Input: r.input, NACPInput: r.nacpInput(policies), Warnings: r.warnings,
 	}
 	if r.adapt != nil {
 		r.adapt(subject)
