@@ -2,6 +2,8 @@
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
+# Two micromamba installs at once overwrite each other's package index. Go builds in parallel by itself.
+.NOTPARALLEL:
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
