@@ -32,6 +32,8 @@ var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interv
 type server struct {
 	url  *url.URL
 	pool *http.Transport
+	// carrier is the pool, behind a [stallGuard] if there is another address to turn to.
+	carrier http.RoundTripper
 }
 
 // A connectError happened before any of the request was sent.
@@ -72,7 +74,7 @@ func newServer(location *url.URL, client *certs.Client, serverName string, unrea
 		}
 		return conn, nil
 	}
-	return &server{url: location, pool: &http.Transport{
+	pool := &http.Transport{
 		DialContext:           dial,
 		DialTLSContext:        dial,
 		DisableCompression:    true,
@@ -80,7 +82,8 @@ func newServer(location *url.URL, client *certs.Client, serverName string, unrea
 		WriteBufferSize:       32 << 10, // a usual job leaves in one system call
 		IdleConnTimeout:       idleTimeout,
 		ExpectContinueTimeout: time.Second,
-	}}
+	}
+	return &server{url: location, pool: pool, carrier: pool}
 }
 
 // send makes one attempt at req, with body in place of req.Body.
@@ -90,12 +93,12 @@ func (s *server) send(req *http.Request, body io.ReadCloser) (*http.Response, er
 	location.Scheme, location.Host = s.url.Scheme, s.url.Host
 	out.URL, out.Header, out.Body = &location, withoutReplay(req.Header), body
 	if body == nil || body == http.NoBody || req.GetBody != nil {
-		return s.pool.RoundTrip(&out)
+		return s.carrier.RoundTrip(&out)
 	}
 
 	lent := &loan{ReadCloser: body}
 	out.Body = lent
-	response, err := s.pool.RoundTrip(&out)
+	response, err := s.carrier.RoundTrip(&out)
 	if !isConnectError(err) {
 		lent.release()
 	}

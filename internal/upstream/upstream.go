@@ -30,7 +30,7 @@ type Config struct {
 }
 
 // A Transport is an [http.RoundTripper] that stays with one address until it cannot be
-// connected to, and then moves to the next. It sets no deadline on a reply.
+// connected to or stops answering, and then moves to the next. It sets no deadline on a reply.
 type Transport struct {
 	servers   []*server
 	preferred atomic.Int64 // index into servers
@@ -51,7 +51,12 @@ func New(config Config) (*Transport, error) {
 		if err != nil {
 			return nil, err
 		}
-		t.servers = append(t.servers, newServer(location, client, config.ServerName, func(err error) { t.leave(i, err) }))
+		leave := func(err error) { t.leave(i, err) }
+		server := newServer(location, client, config.ServerName, leave)
+		if len(config.Addresses) > 1 {
+			server.carrier = &stallGuard{next: server.pool, stalled: leave}
+		}
+		t.servers = append(t.servers, server)
 	}
 	wantsTLS := config.CAFile != "" || config.CertFile != "" || config.ServerName != ""
 	if wantsTLS && !slices.ContainsFunc(t.servers, func(s *server) bool { return s.url.Scheme == "https" }) {
