@@ -63,12 +63,10 @@ func newContents(files fstest.MapFS) (*contents, error) {
 	}, nil
 }
 
-func isPolicyFile(name string) bool {
-	switch path.Base(name) {
-	case "data.json", "data.yaml", "data.yml":
-		return true
-	}
-	return path.Ext(name) == ".rego"
+func isPolicyFile(name string) bool { return path.Ext(name) == ".rego" || isDataFile(name) }
+
+func isDataFile(name string) bool {
+	return slices.Contains([]string{"data.json", "data.yaml", "data.yml"}, path.Base(name))
 }
 
 // isHidden covers .git, editors' lock files and the ..data folders of Kubernetes.

@@ -172,6 +172,29 @@ func TestHalfWrittenFilesNeverGoLive(t *testing.T) {
 	})
 }
 
+func TestAnEmptiedDataFileNeverGoesLive(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := tree{"p.rego": "package a", "data.yaml": "a: 1", "lib/data.json": ""}.write(t, t.TempDir())
+		f, err := follow(t, Config{Location: dir})
+		must(t, err)
+		f.within(t, "use package a")
+
+		const refusal = "data.yaml has become empty, as it does during a rewrite; if that is meant, write {} in it or delete it"
+		tree{"data.yaml": ""}.write(t, dir)
+		f.within(t, refusal)
+		f.hup <- syscall.SIGHUP
+		f.within(t, refusal)
+		tree{"data.yaml": "\n", "p.rego": "package b"}.write(t, dir)
+		time.Sleep(3 * defaultPollInterval)
+		f.within(t)
+
+		tree{"data.yaml": "{}"}.write(t, dir)
+		f.within(t, "use package b")
+		must(t, os.Remove(filepath.Join(dir, "data.yaml")))
+		f.within(t, "use package b")
+	})
+}
+
 // BenchmarkGlance is the cost that an idle proxy pays four times a second.
 func BenchmarkGlance(b *testing.B) {
 	files := tree{}
