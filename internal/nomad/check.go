@@ -53,6 +53,7 @@ func (c *Client) Check(ctx context.Context, file jobfile.File, parser jobfile.Pa
 
 	r := c.reviewFile(file, job)
 	if report, err = c.judge(ctx, r); err == nil && r.outcome != nil {
+		r.locateChanges(report.Notices)
 		report, err = c.complete(ctx, r, report)
 	}
 	return within(file.Name, report), err
