@@ -29,8 +29,7 @@ deny contains {"msg": msg, "path": array.concat(t.path, ["Templates", i, "Embedd
 	some t in input.tasks
 	some i, template in t.task.Templates
 	template.Envvars
-	some line in regex.find_all_string_submatch_n(`(?m)^\s*(?:export +)?([\w.]+) *=(.*)$`, template.EmbeddedTmpl, -1)
-	not contains(line[2], object.get(template, "LeftDelim", "{{"))
+	some line in regex.find_all_string_submatch_n(_env_line, _without_actions(template), -1)
 	_secret(line[1], trim(line[2], " \t\r\"'"))
 	msg := sprintf("task %q has a plaintext secret in an env template", [t.task.Name])
 }
@@ -49,6 +48,15 @@ _exposed contains [name, value] if {
 	_secret(name, value)
 }
 
+# Actions may stand before the name, and a comment after the value.
+_env_line := `(?m)^(?:\s|\$\{_\})*(?:export +)?([\w.]+) *=(.*?)(?:[ \t]#.*)?$`
+
+# Each {{ action }} becomes an expression as env has them, so that the text around it is judged alike.
+_without_actions(template) := regex.replace(template.EmbeddedTmpl, action, "$${_}") if {
+	delimiters := [object.get(template, "LeftDelim", "{{"), object.get(template, "RightDelim", "}}")]
+	action := sprintf(`(?s)\Q%s\E.*?(\Q%s\E|$)`, delimiters)
+}
+
 _hint := "read it from a Nomad variable or Vault, in a template with env = true"
 
 _secret(name, value) if {
@@ -56,12 +64,21 @@ _secret(name, value) if {
 	not text.matches_any(upper(name), [upper(pattern) | some pattern in params.ignore])
 }
 
-_suspect(name, value) if {
+_suspect(name, value) if _named_secret(name, value)
+
+_suspect(_, value) if regex.match(_secret_shapes, value)
+
+# Connection strings, queries and command lines hold settings of their own.
+_suspect(_, value) if {
+	contains(value, "=")
+	some setting in regex.find_all_string_submatch_n(`([\w.-]+)=["']?([^\s;&,"']*)`, value, -1)
+	_named_secret(concat("", ["_", setting[1]]), setting[2])
+}
+
+_named_secret(name, value) if {
 	_secret_name(upper(name))
 	not regex.match(_not_a_secret, value)
 }
-
-_suspect(_, value) if regex.match(_secret_shapes, value)
 
 _secret_name(name) if regex.match(_secret_names, name)
 
@@ -70,20 +87,24 @@ _secret_name(name) if text.matches_any(name, [upper(pattern) | some pattern in p
 # Only a name's end counts: TOKEN_TTL and PASSWORD_FILE hold no secret.
 _secret_names := concat("|", [
 	`(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|SECRET_KEY_BASE)$`,
-	`(API|ACCESS|SECRET|PRIVATE|SIGNING|ENCRYPTION|LICENSE|MASTER)[_.-]?KEY$`,
-	`[_.-](PASS|PWD)$`,
+	`(API|ACCESS|ACCOUNT|AUTH|SECRET|PRIVATE|SIGNING|ENCRYPTION|LICENSE|MASTER)[_.-]?KEY$|^APP_KEY$`,
+	`([_.-]|DB)(PASS|PWD)$|^PASS$`,
 ])
 
 _not_a_secret := concat("|", [
 	`^(?i:true|false|yes|no|on|off|none|0|1|)$`,
-	`\$\{.+\}`,
-	`^(\./|/)?(secrets|local|alloc|run|etc|var)/`,
-	`^(vault:|op://|arn:aws)`,
+	`\$\{.+\}|^\$[A-Z_][A-Z0-9_]*$|^\$(\(|__(file|env)\{)`, # filled in by Nomad, a shell or Grafana
+	`^(\./|/)?(secrets|local|alloc|run|etc|var)/|^(\.\.?|~)?/[a-z_.-]+(/[\w.@-]+)*$`, # a file
+	`^(vault:|op://|arn:aws|projects/[^/]+/secrets/|(file|https?)://)`, # where to get it
+	`^\$(argon2|2[aby]\$)`, # a hash
+	`^(%s|\{+[\w.]+\}+)$`, # a blank that the application fills in
 ])
 
 _secret_shapes := concat("|", [
 	`-----BEGIN [A-Z ]*PRIVATE KEY`,
 	`://[^/:@\s]*:([^/@\s$]|\$[^/@\s{])+@`, # a password in a URL
+	`^[\w.-]+:[^@\s$]+@(tcp|unix)\(`, # the same for Go's MySQL driver
+	`hooks\.slack\.com/services/\w+/\w+/\w{20}`,
 	`\bgh[pousr]_[A-Za-z0-9]{36}|\bgithub_pat_\w{22}|\bglpat-[\w-]{20}`,
 	`\bhv[sb]\.[\w-]{24}|\bxox[abprs]-[\w-]{10}|\b[rs]k_live_\w{16}`,
 ])
