@@ -122,6 +122,24 @@ mutate contains {"op": "add", "path": "/TaskGroups/1/Tasks/0", "value": {"Name":
 	})
 }
 
+func TestChangesHaveTheLineOfWhatTheyReplace(t *testing.T) {
+	eachNomad(t, anyACLs, func(t *testing.T, nomad *lab.Nomad) {
+		s := newStack(t, nomad, lab.Files{"owner.rego": ownerPolicy, "mend.rego": `package mend
+
+mutate contains {"op": "replace", "path": "/TaskGroups/1/Tasks/0/Resources/CPU", "value": 100}
+`})
+		request := s.submission(t, faultyHCL)
+		request.Job.AddDatacenter("nowhere")
+		lines := map[string]int{}
+		for _, d := range s.send(t, "PUT", "/v1/jobs", request).ok(t).Notices {
+			if d.Severity == diag.Change && d.Source != nil {
+				lines[d.Field] = d.Source.Line
+			}
+		}
+		equal(t, "lines", map[string]int{"meta.owner": 1, "group.api.task.web.resources.cpu": 12}, lines)
+	})
+}
+
 func TestSuccessGainsNotices(t *testing.T) {
 	eachNomad(t, anyACLs, func(t *testing.T, nomad *lab.Nomad) {
 		s := newStack(t, nomad, lab.Files{"owner.rego": ownerPolicy, "advice.rego": "package advice\n\nwarn contains \"add a health check\"\n"})

@@ -70,18 +70,6 @@ func (r *review) verdict(policies *policy.Set) proxy.Verdict {
 	return verdict
 }
 
-// changes leaves out those that Nomad will undo, by preserving a count or resources.
-func (r *review) changes() []rewrite.Change {
-	if r.caller.current == nil || (!r.keepCounts && !r.keepResources) {
-		return r.outcome.Changes
-	}
-	kept := preserve(r.mutated(), r.caller.current.job, r.keepCounts, r.keepResources)
-	return slices.DeleteFunc(slices.Clone(r.outcome.Changes), func(c rewrite.Change) bool {
-		overridden := slices.Contains(c.Path, "Count") || slices.Contains(c.Path, "Resources")
-		return overridden && !kept.At(c.Path).Equal(r.mutated().At(c.Path))
-	})
-}
-
 func (r *review) mutated() *rewrite.Value { return r.outcome.Draft.Document() }
 
 // admitted returns the job to forward.

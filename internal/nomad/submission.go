@@ -48,6 +48,9 @@ func (s *submission) Judge(ctx context.Context, policies *policy.Set) (_ proxy.V
 	if s.verdict, err = s.review.judge(ctx, policies); err != nil {
 		return s.verdict, err
 	}
+	if s.forMachine && s.review.source != nil { // reading the file costs more than the admission, so people go without
+		s.review.locateChanges(s.verdict.Notices)
+	}
 	if len(s.verdict.Errors) > 0 {
 		return s.verdict, refusal(s.review.withNomadsFindings(ctx, s.verdict.Report))
 	}

@@ -1,14 +1,27 @@
 package nomad
 
 import (
+	"slices"
 	"strconv"
 
 	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/rewrite"
 )
 
-// locateChanges gives each change the line of what it replaces, or of the block that it adds to,
-// since an annotation in CI needs one. There is no snippet: text folds changes into one paragraph.
+// changes leaves out those that Nomad will undo, by preserving a count or resources.
+func (r *review) changes() []rewrite.Change {
+	if r.caller.current == nil || (!r.keepCounts && !r.keepResources) {
+		return r.outcome.Changes
+	}
+	kept := preserve(r.mutated(), r.caller.current.job, r.keepCounts, r.keepResources)
+	return slices.DeleteFunc(slices.Clone(r.outcome.Changes), func(c rewrite.Change) bool {
+		overridden := slices.Contains(c.Path, "Count") || slices.Contains(c.Path, "Resources")
+		return overridden && !kept.At(c.Path).Equal(r.mutated().At(c.Path))
+	})
+}
+
+// locateChanges gives each change the line of what it replaces, or of the block that it adds to.
+// There is no snippet: text folds changes into one paragraph.
 func (r *review) locateChanges(notices []diag.Diagnostic) {
 	var insertions []diag.Path
 	for _, change := range r.outcome.Changes {
