@@ -40,62 +40,6 @@ func checkMutators(rules []*rule) error {
 	return nil
 }
 
-// checkTypes compiles each dialect's packages, with the libraries they use, against its input.
-func (s *Set) checkTypes(parsed map[string]*ast.Module) error {
-	var mistakes []error
-	for d := range dialects {
-		packages := map[string]bool{}
-		for _, p := range s.policies {
-			if p.dialect == d {
-				packages[p.id] = true
-			}
-		}
-		if len(packages) == 0 {
-			continue
-		}
-		compiled, sources := s.closure(packages), map[string]*ast.Module{}
-		for name := range compiled {
-			sources[name] = parsed[name]
-		}
-		found := s.compile(sources, s.options.Model.schema(d)).Errors
-		if d == nacp {
-			// OPA ignores "null" in a schema's types, and would refuse `x == null`. Only unknown fields count.
-			found = slices.DeleteFunc(found, func(err *ast.Error) bool {
-				_, isUnknownField := err.Details.(*ast.RefErrInvalidDetail)
-				return !isUnknownField
-			})
-		}
-		switch {
-		case len(found) == 0 && d == native:
-			mistakes = append(mistakes, s.checkReferences(compiled))
-		case len(found) > 0 && d == nacp:
-			mistakes = append(mistakes, fmt.Errorf(
-				"%w\n(a package that defines errors, warnings or patch is in NACP's dialect, where the job is input.job)", explainAll(found)))
-		default:
-			mistakes = append(mistakes, explainAll(found))
-		}
-	}
-	return errors.Join(mistakes...)
-}
-
-// closure returns the compiled modules of packages, and of every package that they use.
-func (s *Set) closure(packages map[string]bool) map[string]*ast.Module {
-	modules := map[string]*ast.Module{}
-	for grown := true; grown; {
-		grown = false
-		for name, module := range s.compiler.Modules {
-			if modules[name] != nil || !packages[packageID(module)] {
-				continue
-			}
-			modules[name], grown = module, true
-			for _, used := range s.withDependencies(module.Rules) {
-				packages[packageID(used.Module)] = true
-			}
-		}
-	}
-	return modules
-}
-
 func explainAll(list ast.Errors) error {
 	mistakes := make([]error, len(list))
 	for i, err := range list {

@@ -29,6 +29,9 @@ func (s *Set) checkNames(rules []*ast.Rule, isPolicy bool) error {
 			if slices.Contains(ruleNames[native][:], name) {
 				mistakes = append(mistakes, mistakeAt(r.Location, "%s takes no arguments: write `%[1]s contains ... if`", name))
 			}
+		case isNestedPolicy(r):
+			mistakes = append(mistakes, mistakeAt(r.Location,
+				"nothing uses rule %v: a policy is a package, so move it to one of its own", r.Head.Ref()))
 		case name == "allow" && !isPolicy && !r.Default:
 			mistakes = append(mistakes, mistakeAt(r.Location, `nothing uses rule "allow": say what to refuse, with "deny"`))
 		case meant != "" && meant != name:
@@ -36,6 +39,13 @@ func (s *Set) checkNames(rules []*ast.Rule, isPolicy bool) error {
 		}
 	}
 	return errors.Join(mistakes...)
+}
+
+// isNestedPolicy reports whether r is the likes of `drivers.deny contains`, which OPA serves as if drivers were a package.
+func isNestedPolicy(r *ast.Rule) bool {
+	ref := r.Head.Ref()
+	last, _ := ref[len(ref)-1].Value.(ast.String)
+	return r.Head.RuleKind() == ast.MultiValue && slices.Contains(ruleNames[native][:], string(last))
 }
 
 // meantFor returns the rule name that r's is, or is a slip for, or "".

@@ -15,26 +15,37 @@ import (
 
 // checkReferences finds the misspelt names that OPA's type checker lets through:
 // fields read inside `every`, below a map or by object.get, and names under data.
-func (s *Set) checkReferences(compiled map[string]*ast.Module) error {
+func (s *Set) checkReferences(rules []*ast.Rule) error {
 	inputs := s.options.Model.inputs(native)
 	var mistakes []error
-	for _, file := range slices.Sorted(maps.Keys(compiled)) {
-		for _, r := range compiled[file].Rules {
-			read := ownDemand(r)
-			for _, key := range read.keys {
-				if err := key.checkFields(inputs[key.name], "input."+key.name); err != nil && !read.whole && read.each == nil {
-					mistakes = append(mistakes, mistakeAt(r.Location, "%v", err))
-				}
+	for _, r := range rules {
+		note := func(err error) {
+			if err != nil {
+				mistakes = append(mistakes, mistakeAt(r.Location, "%v", err))
 			}
-			ast.WalkRefs(r, func(ref ast.Ref) bool {
-				if err := s.checkDataName(ref); err != nil {
-					mistakes = append(mistakes, mistakeAt(r.Location, "%v", err))
-				}
-				return false
-			})
 		}
+		read := ownDemand(r)
+		for _, key := range read.keys {
+			if t, known := inputs[key.name]; !known {
+				note(checkInputName(key.name, inputs))
+			} else if !read.whole && read.each == nil {
+				note(key.checkFields(t, "input."+key.name))
+			}
+		}
+		ast.WalkRefs(r, func(ref ast.Ref) bool {
+			note(s.checkDataName(ref))
+			return false
+		})
 	}
 	return errors.Join(mistakes...)
+}
+
+// checkInputName only refuses a near miss, since a library may ask object.get for another dialect's input.
+func checkInputName(name string, inputs map[string]*rewrite.Type) error {
+	if question := suggest.Question(name, slices.Sorted(maps.Keys(inputs))); question != "" {
+		return fmt.Errorf("input: there is no field %q%s", name, question)
+	}
+	return nil
 }
 
 // checkFields looks for a key that t lacks. It stops where a demand may be wider than the rule.

@@ -19,7 +19,10 @@ func (s *Set) demandOf(rules []*ast.Rule) *demand {
 func ownDemand(r *ast.Rule) *demand {
 	total := &demand{}
 	for branch := r; branch != nil; branch = branch.Else {
-		demandReader{total: total, names: map[ast.Var][]ast.Ref{}}.read(branch)
+		reader := demandReader{total, namesIn(branch)}
+		for _, part := range partsOf(branch) {
+			reader.walk(part)
+		}
 	}
 	return total
 }
@@ -28,23 +31,26 @@ func ownDemand(r *ast.Rule) *demand {
 // compiler has by then turned `some`, `:=` and nested terms into `var = ref`.
 type demandReader struct {
 	total *demand
-	// names has the references that each variable is unified with.
-	names map[ast.Var][]ast.Ref
+	names names
 }
 
-func (r demandReader) read(rule *ast.Rule) {
-	parts := []any{rule.Head, ast.Args(rule.Head.Ref()[1:]), rule.Body} // walking a head skips its reference
-	for _, part := range parts {
+// partsOf returns all of a rule but its else. Walking a head would skip its reference.
+func partsOf(rule *ast.Rule) []any { return []any{rule.Head, ast.Args(rule.Head.Ref()[1:]), rule.Body} }
+
+// names has the references that each variable of a rule is unified with.
+type names map[ast.Var][]ast.Ref
+
+func namesIn(rule *ast.Rule) names {
+	found := names{}
+	for _, part := range partsOf(rule) {
 		ast.WalkExprs(part, func(expr *ast.Expr) bool {
 			if name, ref := naming(expr); ref != nil {
-				r.names[name] = append(r.names[name], ref)
+				found[name] = append(found[name], ref)
 			}
 			return false
 		})
 	}
-	for _, part := range parts {
-		r.walk(part)
-	}
+	return found
 }
 
 // naming takes apart `var = ref` and `every var in domain`, and returns a nil ref for anything else.
@@ -75,6 +81,9 @@ func (r demandReader) walk(node any) {
 		switch node := node.(type) {
 		case *ast.Expr:
 			return r.visitExpr(node)
+		case *ast.With:
+			// Whatever stands in for object.get may read more than constantGet says, in any rule.
+			r.total.whole = r.total.whole || ast.ObjectGet.Ref().Equal(node.Target.Value)
 		case ast.Ref:
 			r.use(node, everything)
 			return true

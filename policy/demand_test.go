@@ -18,6 +18,10 @@ users contains t.User if some t in input.raw.Tasks
 user(t) := t.User
 by_task[t] contains t.Name if some t in input.raw.Tasks
 nested[t.Config][t.Name] := 1 if some t in input.raw.Tasks
+by_key[input.raw.Meta.b][users] := input.raw.Name
+second(x) := 1 if x.nope else := 2 if x = input.raw.Meta
+got := object.get(input.raw.Meta, "a", "")
+whole(object, _, _) := object
 pick(x) := 1 if x == input.raw.Meta
 chain := input.raw.nope if true else := input.raw.Tasks[1] if input.raw.Meta.a
 `
@@ -60,6 +64,12 @@ chain := input.raw.nope if true else := input.raw.Tasks[1] if input.raw.Meta.a
 		`x := data.lib.user(input.raw.Tasks[1])`,
 		`x := data.lib.pick({"a": "1", "b": "Name"})`,
 		`x := data.lib.chain`,
+		`some x, _ in data.lib.by_key.Name`,
+		`x := data.lib.second({"a": "1", "b": "Name"})`,
+		`x := data.lib.got with object.get as data.lib.whole`,
+		`x := data.lib.got with data.lib.got as data.lib.first`,
+		`some t in input.raw.Tasks; { c := t.Config; c.x } or t.User == "v"; x := t.User`,
+		`some k in ["users", lower("FIRST")]; x := data.lib[k]`,
 		`k := "first"; x := data.lib[k]`,
 		`x := data.lib`,
 		`x := data.lib.first with input.raw.Tasks as [input.raw.Meta]`,
@@ -67,7 +77,7 @@ chain := input.raw.nope if true else := input.raw.Tasks[1] if input.raw.Meta.a
 		`not input.raw.Tasks[1].Config; x := "a" in object.keys(input.raw.Meta)`,
 	} {
 		t.Run(body, func(t *testing.T) {
-			source := "package p import future.keywords.not\nwarn contains json.marshal(x) if {" + body + "}"
+			source := "package p import future.keywords.not import future.keywords.or\nwarn contains json.marshal(x) if {" + body + "}"
 			results, err := rego.New(rego.Query("data.p.warn"), rego.Module("p", source), rego.Module("lib", "package lib"+lib),
 				rego.ParsedInput(ast.MustParseTerm(`{"caller":"ann","job":`+doc+`,"raw":`+doc+`}`).Value)).Eval(t.Context())
 			if err != nil {

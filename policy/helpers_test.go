@@ -33,6 +33,7 @@ var (
 	model   = &policy.Model{
 		Document: rewrite.Model{Type: jobType},
 		Inputs:   map[string]*rewrite.Type{"job": jobType, "raw": nil, "caller": rewrite.TypeOf[string]()},
+		Choices:  map[string][]string{"input.caller": {"ann", "bob"}, "input.raw.a.type": {"x"}},
 		Warnings: true,
 
 		NACPInputs: map[string]*rewrite.Type{"job": jobType},

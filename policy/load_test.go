@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/admissiond/admissiond/policy"
@@ -25,6 +26,14 @@ func TestLoadNamesTheMistake(t *testing.T) {
 		"a foreign input":      {files{"p.rego": `errors contains "x" if input.caller`}, `no field "caller"; the fields are job`},
 		"one inside every":     {files{"p.rego": `deny contains "x" if every t in input.job.Tasks { t.Usr == "a" }`}, `p.rego:2: input.job.Tasks[_]: there is no field "Usr"; did you mean "User"?`},
 		"one in object.get":    {files{"p.rego": `deny contains "x" if object.get(input.job, "Mata", {}) == {}`}, `did you mean "Meta"?`},
+		"a misspelt input":     {files{"p.rego": `deny contains "x" if object.get(input, ["jobs", "Name"], "")`}, `p.rego:2: input: there is no field "jobs"; did you mean "job"?`},
+		"one in a literal":     {files{"p.rego": `deny contains "x" if input.job.Tasks[_] == {"Nmae": "b"}`}, "p.rego:2: match error"},
+		"a literal's type":     {files{"p.rego": `deny contains "x" if input.job.Tasks == [{"Name": 1}]`}, "p.rego:2: match error"},
+		"an argument's type":   {files{"p.rego": `deny contains "x" if startswith(input.job.Tasks, "a")`}, "p.rego:2: startswith: invalid argument"},
+		"an item's type":       {files{"p.rego": `deny contains concat("", ["a", input.job.Timeout])`}, "p.rego:2: concat: invalid argument"},
+		"one after a literal":  {files{"p.rego": `deny contains 1 if { some t in input.job.Tasks; t != {}; t == {"Name": "b"}; t.Usr }`}, `did you mean "User"?`},
+		"a shared library":     {files{"p.rego": `deny contains data.lib.a`, "q.rego": `errors contains data.lib.b`, "lib.rego": "a := input.caller\nb := input.caller"}, `lib.rego:3: undefined ref: input.caller`},
+		"a nested policy":      {files{"p.rego": denyAll + "\n" + `drivers.deny contains "x"`}, "p.rego:3: nothing uses rule drivers.deny"},
 		"a test for null":      {files{"p.rego": `deny contains "x" if input.job.Meta == null`}, "never null"},
 		"a misspelt rule":      {files{"p.rego": `deny contains "x" if data.lib.taks`, "lib.rego": "tasks := 1"}, `data.lib.taks is neither a rule nor data; did you mean "tasks"?`},
 		"a misspelt import":    {files{"p.rego": "import data.helper\n" + `deny contains "x" if helper.x`, "helpers.rego": "x := 1"}, `did you mean "helpers"?`},
@@ -88,4 +97,45 @@ func TestLoadAcceptsWhatOnlyLooksLikeAMistake(t *testing.T) {
 	if got := outcome.Findings[0].Detail; got != "a\nb" {
 		t.Errorf("a raw string reads %q", got)
 	}
+}
+
+func TestLoadRefusesAValueThatAnInputNeverHas(t *testing.T) {
+	for _, body := range []string{
+		`input.caller == %q`, `%q = input.caller`, `input.caller != %q`, `not input.caller == %q`,
+		`input.caller in {"ann", %q}`, `not input.caller in [%q]`, `who := input.caller; who == %q`,
+		`x := input.caller == %q; x`, `every t in input.job.Tasks { t.Name; input.caller == %q }`,
+		`count([1 | input.caller == %q]) > 0`, `in_ := input; in_["caller"] == %q`,
+	} {
+		for _, rule := range []string{"deny contains 1 if {\n%s}", "deny := [] if { false } else := [1] if {\n%s}"} {
+			source := fmt.Sprintf(rule, body)
+			files{"p.rego": fmt.Sprintf(source, "bob")}.mustLoad(t)
+			_, err := files{"p.rego": fmt.Sprintf(source, "eve")}.load(policy.Options{})
+			wantError(t, err, `p.rego:3: input.caller is never "eve": it is one of ann, bob`)
+		}
+	}
+	_, err := files{"p.rego": "import input.raw.a\n" + `deny contains 1 if a.type == "y"`}.load(policy.Options{})
+	wantError(t, err, `p.rego:3: input.raw.a.type is never "y"`)
+}
+
+func TestAnObjectMayBeComparedWithOnlyTheFieldsThatItHas(t *testing.T) {
+	for _, body := range []string{
+		`input.job.Tasks[_] == {"Name": "b"}; x := "b"`,
+		`some {"Name": x} in input.job.Tasks`,
+		`{"Name": "b"} in input.job.Tasks; x := "b"`,
+		`[_, {"Name": x}] = input.job.Tasks`,
+		`{t | some t in input.job.Tasks; not t.User} == {{"Name": "b"}}; x := "b"`,
+		`x := name(input.job.Tasks[_])`,
+	} {
+		outcome := files{"p.rego": "warn contains lower(x) if {" + body + "}\n" + `name({"Name": n}) := n`}.admit(t, webJob)
+		wantFindings(t, outcome.Findings, "warning policy.p p.rego:2 b")
+	}
+}
+
+func TestDialectsShareALibrary(t *testing.T) {
+	outcome := files{
+		"lib.rego": "caller := input.caller\nhas_meta if not input.job.Meta == null",
+		"new.rego": `warn contains data.lib.caller`,
+		"old.rego": `warnings contains "meta" if data.lib.has_meta`,
+	}.admit(t, webJob)
+	wantFindings(t, outcome.Findings, "warning policy.new new.rego:2 ann", "warning policy.old old.rego:2 meta")
 }

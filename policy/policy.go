@@ -22,6 +22,8 @@ type Model struct {
 	Document rewrite.Model
 	// Inputs has the type of each member of input. A nil type is arbitrary JSON.
 	Inputs map[string]*rewrite.Type
+	// Choices has all the values of each string that can only take a few, by its reference, such as "input.operation".
+	Choices map[string][]string
 	// Warnings offers input.warnings, which [Subject.Warnings] supplies.
 	Warnings bool
 

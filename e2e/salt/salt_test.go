@@ -58,7 +58,7 @@ func TestSalt(t *testing.T) {
 func newProxy(t *testing.T, salt *lab.Salt, policies lab.Files, flags ...string) *lab.Proxy {
 	t.Helper()
 	if policies == nil {
-		policies = lab.Files{"quiet.rego": "package quiet\n\nwarn contains \"never\" if input.operation == \"never\"\n"}
+		policies = lab.Files{"quiet.rego": "package quiet\n\nwarn contains \"never\" if input.command.fun == \"never\"\n"}
 	}
 	return lab.NewProxy(t, append(flags, "--orchestrator", "salt", "--upstream", salt.URL,
 		"--policies", policies.Dir(t), "--policy-timeout", "1m", "--salt-locate-timeout", "1m")...)

@@ -41,9 +41,8 @@ type Identity struct {
 
 // Validate refuses a type that no caller has: a test with one would prove nothing.
 func (i Identity) Validate() error {
-	types := []string{"client", "management", workload, anonymous, aclsDisabled}
-	if i.Type != "" && !slices.Contains(types, i.Type) {
-		return fmt.Errorf("identity type %q is none of %s", i.Type, strings.Join(types, ", "))
+	if i.Type != "" && !slices.Contains(identityTypes, i.Type) {
+		return fmt.Errorf("identity type %q is none of %s", i.Type, strings.Join(identityTypes, ", "))
 	}
 	return nil
 }

@@ -33,6 +33,8 @@ const (
 	workload     = "workload"
 )
 
+var identityTypes = []string{"client", "management", workload, anonymous, aclsDisabled}
+
 // tokenInfo is what Nomad says about a token. It has no field for the secret, so that cannot leak.
 type tokenInfo struct {
 	AccessorID, Name, Type   string

@@ -41,6 +41,12 @@ var Model = &policy.Model{
 		"current":   jobspec.Job,
 		"identity":  rewrite.TypeOf[identity](),
 	},
+	Choices: map[string][]string{
+		"input.operation": {
+			register.operation(), scale.operation(), revert.operation(), dispatch.operation(), periodicForce.operation(),
+		},
+		"input.identity.type": identityTypes,
+	},
 	Warnings:   true,
 	NACPInputs: map[string]*rewrite.Type{"job": jobspec.Job, "context": rewrite.TypeOf[nacpContext]()},
 }

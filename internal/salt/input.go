@@ -36,6 +36,7 @@ var Model = &policy.Model{
 		"operation": rewrite.TypeOf[string](),
 		"identity":  rewrite.TypeOf[identity](),
 	},
+	Choices: map[string][]string{"input.operation": {string(lowstate.Plan), string(lowstate.Apply), string(lowstate.Other)}},
 }
 
 func subjectOf(r *http.Request, call lowstate.Call) *policy.Subject {
