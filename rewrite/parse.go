@@ -118,7 +118,9 @@ func (p *parser) value(t *Type) (*Value, *ParseError) {
 	case '"':
 		v = String(token.String())
 	case '0':
-		v = Number(token.String())
+		if v = Number(token.String()); v.text == "-0" && t.Is(ShapeInt) {
+			v = zero // or it would pass for set, where the upstream takes it for unset
+		}
 	case '[':
 		v = &Value{kind: KindList}
 	default:

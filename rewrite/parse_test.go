@@ -17,6 +17,7 @@ func TestParseKeepsMeaningAndRespellsFields(t *testing.T) {
 		{"unknown fields", `{"Future":{"x":[1,null],"X":2},"Hidden":3}`, `{"Future":{"x":[1,null],"X":2},"Hidden":3}`},
 		{"64 bits", `{"Index":18446744073709551615,"N":9007199254740993}`, `{"Index":18446744073709551615,"N":9007199254740993}`},
 		{"null for a string", `{"Meta":{"a":null},"Tags":[null]}`, `{"Meta":{"a":""},"Tags":[""]}`},
+		{"minus zero", `{"Weight":-0,"N":-0}`, `{"Weight":0,"N":-0}`},
 		{"white space and escapes", " {\r\n\"ID\" : \"\\u0041<\\n\" }\n", `{"ID":"A<\n"}`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
