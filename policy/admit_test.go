@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -206,6 +208,43 @@ func TestNACPsDialect(t *testing.T) {
 		"a_first.rego": `mutate contains {"op": "default", "path": ["Tasks", i, "User"], "value": t.Name} if some i, t in input.job.Tasks`,
 	}.admit(t, webJob)
 	wantFindings(t, outcome.Findings, "warning policy.a a.rego:3 judged before its own patch", "error policy.c c.rego:3 1")
+}
+
+func TestANACPPatchMayFillTheEmptyParentThatAnotherMade(t *testing.T) {
+	outcome := files{
+		"a.rego": `patch contains {"op": "add", "path": "/Meta", "value": {}} if input.job.Meta == null`,
+		"b.rego": `patch contains {"op": "add", "path": "/Meta/team", "value": "shop"}`,
+	}.admit(t, `{"Meta":null}`)
+	if got := outcome.Draft.Document().String(); got != `{"Meta":{"team":"shop"}}` || len(outcome.Changes) != 1 {
+		t.Errorf("got %s after %+v", got, outcome.Changes)
+	}
+}
+
+// Requests share a set's compiled rules, data and interned terms. The race detector watches those.
+func TestSimultaneousSubjectsKeepToThemselves(t *testing.T) {
+	set := files{
+		"data.yaml":  "base: {Name: logs, Config: {args: [a], labels: {z: 1, a: 2}}}\nadmissiond: {policies: {trial: {mode: warn}}}",
+		"lib.rego":   `users := {t.User | some t in input.job.Tasks}`,
+		"old.rego":   `patch := [{"op": "copy", "from": "/Name", "path": "/Meta/was"}]`,
+		"logs.rego":  `mutate contains {"op": "add", "path": "/Tasks/-", "value": object.union(data.base, {"User": input.job.Meta.was})}`,
+		"trial.rego": `mutate contains {"op": "default", "path": "/Timeout", "value": count(data.lib.users)}`,
+		"tell.rego":  `warn contains concat(",", users) if users := data.lib.users - {"root"} with data.base.Name as input.job.Name`,
+	}.mustLoad(t)
+	var group sync.WaitGroup
+	for i := range 16 {
+		name := fmt.Sprint("job", i)
+		own := subject(t, strings.Replace(webJob, "web", name, 1))
+		group.Go(func() {
+			outcome, err := set.Admit(t.Context(), own)
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			wantFindings(t, outcome.Findings,
+				"warning policy.tell tell.rego:2 "+name, "warning policy.trial trial.rego:2 /Timeout if enforced: injected by policy trial")
+		})
+	}
+	group.Wait()
 }
 
 func TestAMutatorIsAskedAgainWhenWhatItReadsChanges(t *testing.T) {

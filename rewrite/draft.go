@@ -56,12 +56,12 @@ type Change struct {
 // A PatchError is a patch that cannot be applied. Its text may quote the document's keys.
 type PatchError struct {
 	By     diag.Rule
-	Reason string
+	reason string
 	// Rival is the other rule, when two disagree.
 	Rival *diag.Rule
 }
 
-func (e *PatchError) Error() string { return e.Reason }
+func (e *PatchError) Error() string { return e.reason }
 
 // A Draft is a document under revision, with its history.
 // Copying a Draft forks it, as long as only one of the two is edited further.
@@ -175,7 +175,7 @@ func (d *Draft) revise(edits func(next *Draft) error) error {
 	next := *d
 	next.unshared = map[*Value]bool{}
 	err := edits(&next)
-	if next.unshared = nil; err == nil && len(next.edits) > len(d.edits) {
+	if next.unshared = nil; err == nil {
 		*d = next
 	}
 	return err

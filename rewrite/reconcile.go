@@ -120,7 +120,7 @@ func relateToValue(outer, inner *wish) relation {
 }
 
 func disagreement(a, b *wish) *PatchError {
-	return &PatchError{By: a.By, Rival: &b.By, Reason: fmt.Sprintf(
+	return &PatchError{By: a.By, Rival: &b.By, reason: fmt.Sprintf(
 		"%s (%s:%d) and %s (%s:%d) disagree about %s",
 		a.By.ID, a.By.File, a.By.Line, b.By.ID, b.By.File, b.By.Line, b.Path)}
 }

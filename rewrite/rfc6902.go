@@ -20,7 +20,7 @@ func (d *Draft) JSONPatch(ctx context.Context, operations []*Value, by diag.Rule
 				return err
 			}
 			if err := next.operate(operation, by); err != nil {
-				return &PatchError{By: by, Reason: fmt.Sprintf(
+				return &PatchError{By: by, reason: fmt.Sprintf(
 					"cannot apply %q to %q: %v", operation.Get("op").Text(), operation.Get("path").Text(), err)}
 			}
 		}
@@ -124,8 +124,9 @@ func (d *Draft) write(p Patch) error {
 		d.insert(p)
 	case at.list != nil && at.value == nil:
 		return errNoSuchItem
+	case at.value != nil && at.value.Equal(p.Value):
 	case at.holds(p.Value):
-		// No change to report, but later operations may need the empty parent.
+		// No change to report, but later operations and patches may need the empty parent.
 		d.doc = d.put(d.doc, d.model.Type, p.Path, p.Value)
 	default:
 		d.set(p)

@@ -39,13 +39,14 @@ func (d *Draft) Round(ctx context.Context, patches []Patch) ([]diag.Rule, error)
 			return nil, err
 		}
 		if err := plan.patch(p); err != nil {
-			return nil, &PatchError{By: p.By, Reason: fmt.Sprintf("cannot %s %s: %v", p.Op, p.Path, err)}
+			return nil, &PatchError{By: p.By, reason: fmt.Sprintf("cannot %s %s: %v", p.Op, p.Path, err)}
 		}
 	}
 	wishes, err := reconcile(plan.wishes)
 	if err != nil || len(wishes) == 0 {
 		return nil, err
 	}
+	wishes = d.withoutSuppliedDefaults(wishes)
 
 	changedBy := make([]diag.Rule, len(wishes))
 	return changedBy, d.revise(func(next *Draft) error {
@@ -65,6 +66,28 @@ func (d *Draft) Round(ctx context.Context, patches []Patch) ([]diag.Rule, error)
 		}
 		return nil
 	})
+}
+
+// withoutSuppliedDefaults drops the defaults for fields that the round's other
+// patches settle, as when one policy adds the alternative to another's default.
+func (d *Draft) withoutSuppliedDefaults(wishes []*wish) []*wish {
+	if d.model.Supplied == nil || !slices.ContainsFunc(wishes, func(w *wish) bool { return w.Op == OpDefault }) {
+		return wishes
+	}
+	trial := Draft{model: d.model, doc: d.doc, unshared: map[*Value]bool{}}
+	for _, w := range wishes {
+		if w.action == set && w.Op != OpDefault {
+			trial.doc = trial.put(trial.doc, d.model.Type, w.Path, w.Value)
+		}
+	}
+	if trial.doc == d.doc {
+		return wishes
+	}
+	return slices.DeleteFunc(wishes, func(w *wish) bool { return w.Op == OpDefault && trial.supplies(w.Path) })
+}
+
+func (d *Draft) supplies(path diag.Path) bool {
+	return d.model.Supplied != nil && d.model.Supplied(d.doc, path)
 }
 
 // inSafeOrder sorts wishes so that none moves the place that a later one refers
@@ -149,17 +172,16 @@ func (r *planner) set(p Patch, at target, value *Value) {
 
 // fillIn sets each part of value that the author left unset.
 func (r *planner) fillIn(p Patch, at target, value *Value) {
-	supplied := r.draft.model.Supplied
 	switch {
 	case at.list != nil && at.value == nil:
-		if counterpart(at.list, value, at.typ) < 0 {
+		if counterpart(at.list, value, at.typ) < 0 && !r.draft.supplies(at.path) {
 			r.addItem(p, at, value)
 		}
 	case value.Len() > 0 && (at.typ.Is(ShapeStruct) || at.typ.Is(ShapeMap)):
 		for key, part := range value.Members() {
 			r.fillIn(p, at.child(key), part)
 		}
-	case at.unset() && !value.IsNull() && (supplied == nil || !supplied(r.draft.doc, at.path)):
+	case at.unset() && !value.IsNull() && !r.draft.supplies(at.path):
 		r.set(p, at, value)
 	}
 }

@@ -14,7 +14,7 @@ import (
 var model = rewrite.Model{
 	Type: jobType, Fixed: []string{"ID"},
 	Supplied: func(doc *rewrite.Value, path diag.Path) bool {
-		return path[len(path)-1] == "CPU" && doc.Get("Meta").Get("cores") != nil
+		return (path[len(path)-1] == "CPU" || path[0] == "Tags") && doc.Get("Meta").Get("cores") != nil
 	},
 }
 
@@ -72,6 +72,12 @@ func TestRoundApplies(t *testing.T) {
 			[]string{`default /Tasks/0/Resources {"CPU":1,"Memory":2}`},
 			`{"Meta":{"cores":"1"},"Tasks":[{"Resources":{"Memory":2}}]}`,
 		},
+		{
+			"default beside what another patch supplies", `{"Tasks":[{}]}`,
+			[]string{`default /Tasks/0/Resources {"CPU":1,"Memory":2}`, `add /Meta/cores "1"`},
+			`{"Meta":{"cores":"1"},"Tasks":[{"Resources":{"Memory":2}}]}`,
+		},
+		{"default item in a list that is ruled out", `{"Meta":{"cores":"1"}}`, []string{`default /Tags/- "x"`}, `{"Meta":{"cores":"1"}}`},
 		{"default yields", `{}`, []string{`default /Meta/a "1"`, `default /Meta/a "2"`, `add /Meta/a "3"`}, `{"Meta":{"a":"3"}}`},
 		{"default list yields to an item", `{}`, []string{`default /Tags ["d"]`, `add /Tags/- "x"`}, `{"Tags":["x"]}`},
 		{

@@ -12,8 +12,7 @@ type Shape uint8
 
 // The shapes.
 const (
-	ShapeAny Shape = iota
-	ShapeBool
+	ShapeBool Shape = iota + 1
 	ShapeInt
 	ShapeUint
 	ShapeFloat
@@ -117,12 +116,7 @@ func describeStruct(t reflect.Type, structs map[reflect.Type]*Type) *Type {
 }
 
 // Is reports whether t has the given shape.
-func (t *Type) Is(shape Shape) bool {
-	if t == nil {
-		return shape == ShapeAny
-	}
-	return t.Shape == shape
-}
+func (t *Type) Is(shape Shape) bool { return t != nil && t.Shape == shape }
 
 // Field returns the struct's field that encoding/json would decode key into, or nil.
 // Its Name may differ from key in case.
