@@ -220,16 +220,17 @@ func TestANACPPatchMayFillTheEmptyParentThatAnotherMade(t *testing.T) {
 	}
 }
 
-// Requests share a set's compiled rules, data and interned terms. The race detector watches those.
+// Requests share a set's rules and data, and OPA's interned terms with a reload too. The race detector watches those.
 func TestSimultaneousSubjectsKeepToThemselves(t *testing.T) {
-	set := files{
+	folder := files{
 		"data.yaml":  "base: {Name: logs, Config: {args: [a], labels: {z: 1, a: 2}}}\nadmissiond: {policies: {trial: {mode: warn}}}",
 		"lib.rego":   `users := {t.User | some t in input.job.Tasks}`,
 		"old.rego":   `patch := [{"op": "copy", "from": "/Name", "path": "/Meta/was"}]`,
 		"logs.rego":  `mutate contains {"op": "add", "path": "/Tasks/-", "value": object.union(data.base, {"User": input.job.Meta.was})}`,
 		"trial.rego": `mutate contains {"op": "default", "path": "/Timeout", "value": count(data.lib.users)}`,
 		"tell.rego":  `warn contains concat(",", users) if users := data.lib.users - {"root"} with data.base.Name as input.job.Name`,
-	}.mustLoad(t)
+	}
+	set := folder.mustLoad(t)
 	var group sync.WaitGroup
 	for i := range 16 {
 		name := fmt.Sprint("job", i)
@@ -244,6 +245,7 @@ func TestSimultaneousSubjectsKeepToThemselves(t *testing.T) {
 				"warning policy.tell tell.rego:2 "+name, "warning policy.trial trial.rego:2 /Timeout if enforced: injected by policy trial")
 		})
 	}
+	folder.mustLoad(t)
 	group.Wait()
 }
 
