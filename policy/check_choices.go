@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/admissiond/admissiond/internal/suggest"
 )
 
 // comparisons are the builtins behind =, ==, != and `in`.
@@ -38,9 +40,16 @@ func (m *Model) checkChoice(place ast.Ref, compared *ast.Term) error {
 	if !isCollection {
 		literals = []*ast.Term{compared}
 	}
+	var strangers []*ast.Term
 	for _, literal := range literals {
 		if text, ok := literal.Value.(ast.String); ok && !slices.Contains(choices, string(text)) {
-			return mistakeAt(literal.Location, "%v is never %v: it is one of %s", place, text, strings.Join(choices, ", "))
+			strangers = append(strangers, literal)
+		}
+	}
+	for _, stranger := range strangers {
+		// Beside a value that can occur, an extra one is harmless, unless it is a slip for another.
+		if text, _ := stranger.Value.(ast.String); len(strangers) == len(literals) || suggest.Closest(string(text), choices) != "" {
+			return mistakeAt(stranger.Location, "%v is never %v: it is one of %s", place, text, strings.Join(choices, ", "))
 		}
 	}
 	return nil

@@ -90,10 +90,19 @@ func parseModule(name string, content []byte) (*ast.Module, error) {
 	// A raw string would keep the carriage returns, and mean something else on Windows.
 	text := strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n")
 	module, err := ast.ParseModuleWithOpts(name, text, ast.ParserOptions{ProcessAnnotation: true})
-	if list, ok := errors.AsType[ast.Errors](err); ok {
-		return nil, explainAll(list)
+	if err == nil {
+		return module, nil
 	}
-	return module, err
+	list, isList := errors.AsType[ast.Errors](err)
+	switch {
+	case !isList && strings.HasSuffix(err.Error(), "empty module"):
+		return nil, fmt.Errorf("%s: the file is empty, or has only comments", name)
+	case !isList:
+		return nil, err
+	case strings.Contains(list[0].Message, "keyword is required"):
+		return nil, fmt.Errorf("%w\n(if this is Rego from before OPA 1.0, `opa fmt --v0-v1 -w %s` converts it)", explainAll(list), name)
+	}
+	return nil, explainAll(list)
 }
 
 // compile checks modules against the input schema, if there is one.

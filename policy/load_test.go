@@ -19,6 +19,8 @@ func TestLoadNamesTheMistake(t *testing.T) {
 		"an empty folder":      {files{}, "no policy found"},
 		"only a library":       {files{"lib.rego": "x := 1", "p_test.rego": denyAll}, "no policy found"},
 		"syntax":               {files{"p.rego": "\ndeny contains if {"}, "p.rego:3:"},
+		"old syntax":           {files{"p.rego": `deny[msg] { msg := "x" }`}, "opa fmt --v0-v1 -w p.rego"},
+		"an empty file":        {files{"p.rego": "# package p"}, "p.rego: the file is empty"},
 		"a misspelt field":     {files{"p.rego": `deny contains "x" if input.job.Taks`}, `p.rego:2: undefined ref: input.job.Taks: there is no field "Taks"; did you mean "Tasks"?`},
 		"one in a loop":        {files{"p.rego": "deny contains 1 if {\nsome t in input.job.Tasks\nt.user}"}, `p.rego:4: undefined ref: t.user: there is no field "user"; did you mean "User"?`},
 		"one in a library":     {files{"p.rego": `deny contains "x" if data.lib.x`, "lib.rego": "x := input.jobs"}, `lib.rego:2:`},
@@ -102,7 +104,7 @@ func TestLoadAcceptsWhatOnlyLooksLikeAMistake(t *testing.T) {
 func TestLoadRefusesAValueThatAnInputNeverHas(t *testing.T) {
 	for _, body := range []string{
 		`input.caller == %q`, `%q = input.caller`, `input.caller != %q`, `not input.caller == %q`,
-		`input.caller in {"ann", %q}`, `not input.caller in [%q]`, `who := input.caller; who == %q`,
+		`input.caller in {%q}`, `not input.caller in [%q]`, `who := input.caller; who == %q`,
 		`x := input.caller == %q; x`, `every t in input.job.Tasks { t.Name; input.caller == %q }`,
 		`count([1 | input.caller == %q]) > 0`, `in_ := input; in_["caller"] == %q`,
 	} {
@@ -113,7 +115,10 @@ func TestLoadRefusesAValueThatAnInputNeverHas(t *testing.T) {
 			wantError(t, err, `p.rego:3: input.caller is never "eve": it is one of ann, bob`)
 		}
 	}
-	_, err := files{"p.rego": "import input.raw.a\n" + `deny contains 1 if a.type == "y"`}.load(policy.Options{})
+	files{"p.rego": `deny contains 1 if input.caller in {"ann", "eve"}`}.mustLoad(t)
+	_, err := files{"p.rego": `deny contains 1 if input.caller in {"ann", "bobb"}`}.load(policy.Options{})
+	wantError(t, err, `input.caller is never "bobb"`)
+	_, err = files{"p.rego": "import input.raw.a\n" + `deny contains 1 if a.type == "y"`}.load(policy.Options{})
 	wantError(t, err, `p.rego:3: input.raw.a.type is never "y"`)
 }
 
