@@ -3,8 +3,10 @@ package e2e_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -45,12 +47,7 @@ func TestIdentityComesFromTheCallersToken(t *testing.T) {
 		management, _, err := nomad.API.ACLTokens().Self(nil)
 		must(t, err)
 		client, lender := s.newToken(t, "a-direct", "submit-job"), s.newToken(t, "b-by-role", "read-job")
-		role, _, err := nomad.API.ACLRoles().Create(&api.ACLRole{Name: unique("role"), Policies: []*api.ACLRolePolicyLink{{Name: lender.Name}}}, nil)
-		must(t, err)
-		member, _, err := nomad.API.ACLTokens().Create(&api.ACLToken{
-			Name: "member", Type: "client", Policies: client.Policies, Roles: []*api.ACLTokenRoleLink{{ID: role.ID}},
-		}, nil)
-		must(t, err)
+		member, role := s.newMember(t, client.Policies, lender.Name)
 
 		for token, want := range map[string]identity{
 			"":              {Type: "anonymous", Policies: []string{"anonymous"}},
@@ -65,6 +62,40 @@ func TestIdentityComesFromTheCallersToken(t *testing.T) {
 			equal(t, "identity", want, s.identityOf(t, token), cmpopts.EquateEmpty(), cmpopts.SortSlices(strings.Compare))
 		}
 	})
+}
+
+func TestARoleIsLookedUpOnceForAllRounds(t *testing.T) {
+	eachNomad(t, withACLs, func(t *testing.T, nomad *lab.Nomad) {
+		var lookUps atomic.Int64
+		forward := forwardTo(t, nomad)
+		counting := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasPrefix(r.URL.Path, "/v1/acl/role/") {
+				lookUps.Add(1)
+			}
+			forward.ServeHTTP(w, r)
+		}))
+		t.Cleanup(counting.Close)
+		s := newStackVia(t, nomad, counting.URL, lab.Files{"role.rego": `package role
+
+mutate contains {"op": "add", "path": ["Meta", "role"], "value": input.identity.roles[0]}
+`})
+		member, role := s.newMember(t, nil, s.newToken(t, "submitter", "submit-job").Name)
+		s.register(t, s.job("web"), tokenHeader, member.SecretID).ok(t)
+		equal(t, "role", role.Name, s.stored(t, "web").Meta["role"])
+		equal(t, "look-ups", 1, lookUps.Load())
+	})
+}
+
+// newMember returns a token with its own policies, and a new role that holds one more.
+func (s *stack) newMember(t *testing.T, own []string, byRole string) (*api.ACLToken, *api.ACLRole) {
+	t.Helper()
+	role, _, err := s.nomad.API.ACLRoles().Create(&api.ACLRole{Name: unique("role"), Policies: []*api.ACLRolePolicyLink{{Name: byRole}}}, nil)
+	must(t, err)
+	member, _, err := s.nomad.API.ACLTokens().Create(&api.ACLToken{
+		Name: "member", Type: "client", Policies: own, Roles: []*api.ACLTokenRoleLink{{ID: role.ID}},
+	}, nil)
+	must(t, err)
+	return member, role
 }
 
 func TestIdentityOfAWorkload(t *testing.T) {

@@ -28,6 +28,7 @@ type caller struct {
 	ip           string
 
 	self    *tokenInfo
+	who     *identity
 	current *storedJob
 	// borrowedToken is true once the job was read with the proxy's token, the caller's having been refused.
 	borrowedToken bool

@@ -65,19 +65,22 @@ func (c *caller) nacpContext(ctx context.Context, resolveToken bool) (nacpContex
 	return found, err
 }
 
-func (c *caller) identity(ctx context.Context) (identity, error) {
+func (c *caller) identity(ctx context.Context) (*identity, error) {
+	if c.who != nil {
+		return c.who, nil
+	}
 	token, err := c.resolve(ctx)
 	if err != nil {
-		return identity{}, err
+		return nil, err
 	}
-	who := identity{
+	who := &identity{
 		Type: token.Type, AccessorID: token.AccessorID, Name: token.Name, IP: c.ip,
 		Policies: append([]string{}, token.Policies...), Roles: []string{},
 	}
 	for _, link := range token.Roles {
 		var role api.ACLRole
 		if err := c.get(ctx, "/v1/acl/role/"+url.PathEscape(link.ID), &role); err != nil {
-			return identity{}, err
+			return nil, err
 		}
 		who.Roles = append(who.Roles, link.Name)
 		for _, held := range role.Policies {
@@ -86,6 +89,7 @@ func (c *caller) identity(ctx context.Context) (identity, error) {
 	}
 	slices.Sort(who.Policies)
 	who.Policies = slices.Compact(who.Policies)
+	c.who = who
 	return who, nil
 }
 
