@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"net/http"
+	"strings"
 
 	"github.com/admissiond/admissiond/internal/salt/explain"
 	"github.com/admissiond/admissiond/internal/salt/locate"
@@ -13,17 +14,21 @@ import (
 )
 
 // ask implements [locate.Ask]. A finding without a minion is an orchestration's, which the master rendered.
-func (a *admission) ask(ctx context.Context, about *explain.Finding, function string, kwargs *rewrite.Value) *rewrite.Value {
+func (a *admission) ask(ctx context.Context, about *explain.Finding, function string, kwargs *rewrite.Value) (*rewrite.Value, string) {
+	if runner, isRunner := strings.CutPrefix(function, explain.RunnerPrefix); isRunner {
+		return a.lookUp(ctx, about.Command, lowCommand(lowstate.Runner, runner).With("kwarg", kwargs)), ""
+	}
 	if about.Minion == "" {
 		return a.lookUp(ctx, about.Command, lowCommand(lowstate.Runner, "salt.cmd").
-			With("arg", rewrite.List(rewrite.String(function))).With("kwarg", kwargs))
+			With("arg", rewrite.List(rewrite.String(function))).With("kwarg", kwargs)), ""
 	}
 	command := lowCommand(lowstate.Local, function).With("kwarg", kwargs).With("full_return", rewrite.Bool(true)).
 		With("tgt", rewrite.List(rewrite.String(about.Minion))).With("tgt_type", rewrite.String("list"))
-	if result := a.lookUp(ctx, about.Command, command).Get(about.Minion); result.Get("retcode").Text() == "0" {
-		return result.Get("ret")
+	result := a.lookUp(ctx, about.Command, command).Get(about.Minion)
+	if result.Get("retcode").Text() != "0" {
+		return nil, result.Get("ret").Text()
 	}
-	return nil
+	return result.Get("ret"), ""
 }
 
 // runners returns the help of each of the master's runner functions, by name.

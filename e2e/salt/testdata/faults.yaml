@@ -126,17 +126,46 @@
   files:
     value_breaks_yaml/init.sls: |
       {% from tpldir ~ '/map.jinja' import sites with context %}
-      {%- for site in sites %}
+      {% for site in sites -%}
       {{ site }}:
         test.nop:
           - name: {{ site }}
-      {%- endfor %}
+      {% endfor -%}
       notice:
         test.nop:
           - name: {{ salt['pillar.get']('note', 'none') }} <<0
     value_breaks_yaml/map.jinja: |
       {% set sites = pillar['sites'] %}
   want: [{code: yaml_syntax, sls: value_breaks_yaml}]
+
+- name: lines_joined
+  render: true
+  files:
+    lines_joined.sls: |
+      tool:
+        test.nop:
+          - name: tool
+          {%- if true -%}
+          - version: 1 <<0
+          {% endif %}
+  want: [{code: yaml_syntax, sls: lines_joined, hint: "line 3"}]
+
+- name: step_in_dev
+  call: {client: runner, fun: state.orchestrate, kwarg: {}}
+  files:
+    step_in_dev.sls: |
+      roll-out: <<0
+        salt.state:
+          - tgt: web1
+          - sls: shipped
+          - saltenv: {{ 'dev' }}
+          - concurrent: true
+    shipped.sls: |
+      ship: test.nop
+    ../dev/shipped.sls: |
+      # Not ready.
+      ship: test.fail_without_changes <<1
+  want: [{code: state_failed, sls: step_in_dev, state_id: roll-out}, {code: state_failed, sls: shipped, state_id: ship}]
 
 - name: yaml_in_macro
   render: true
@@ -450,6 +479,17 @@
       base:
         *: [motd] <<0
   want: [{code: top_no_match, hint: "quote"}]
+
+- name: top_lacks_grain
+  alone: true
+  render: true
+  call: {arg: []}
+  files:
+    top.sls: |
+      base:
+        '*':
+          - {{ grains['role'] }} <<0
+  want: [{code: top_no_match, variable: "grains['role']", hint: "does not render"}]
 
 - name: broken_pillar
   alone: true

@@ -24,6 +24,7 @@ func sentence(pattern string) *regexp.Regexp {
 const (
 	listHint      = "arguments are a list: start each with a dash and a space, as in `- name: value`"
 	spaceHint     = "write each argument as `- name: value`, with a space after the dash and after the colon"
+	itemsHint     = "put each item on its own line below, after a dash"
 	requisiteHint = "a requisite is a list of `- module: ID` items"
 	missingHint   = "check the module and the ID, and that the SLS which declares that state is included"
 	cycleHint     = "remove one of the requisites in the cycle"
@@ -36,22 +37,26 @@ var compileMessages = []message{
 	{sentence(`ID '{id}' in SLS '{sls}' contains a short declaration \({word}\)`), StateMalformed, Argument, "remove the colon, or indent a list of arguments below it"},
 	{sentence(`ID '{id}' in SLS '{sls}' contains multiple state declarations`), StateMalformed, ExtraDeclaration, "an ID can use each module once: give the second its own ID"},
 	{sentence(`ID '{id}' in SLS '{sls}' is not formed as a string`), StateMalformed, ID, "quote the ID"},
+	{sentence(`ID (?P<word>include|exclude) in SLS {sls} is not a dictionary`), StateMalformed, Section, itemsHint},
 	{sentence(`ID {id} in SLS {sls} is not a dictionary`), StateMalformed, ID, "indent a state, such as `pkg.installed`, below the ID"},
-	{sentence(`The '?{word}'? (?:statement|argument) in state '{id}' in SLS '{sls}' needs to be formed as a list`), StateMalformed, Argument, "put each item on its own line below, after a dash"},
+	{sentence(`The '?{word}'? (?:statement|argument) in state '{id}' in SLS '{sls}' needs to be formed as a list`), StateMalformed, Argument, itemsHint},
 	{sentence(`No function declared in state '{id}' in SLS '{sls}'`), StateMalformed, Function, "name a function, as in `pkg.installed`"},
 	{sentence(`Too many functions declared in state '{id}' in SLS '{sls}'`), StateMalformed, ExtraFunction, spaceHint},
 	{sentence(`The function "{word}" in state "{id}" in SLS "{sls}" has whitespace`), StateMalformed, ExtraFunction, spaceHint},
 	{sentence(`Multiple dictionaries defined in argument of state '{id}' in SLS '{sls}'`), StateMalformed, ID, listHint},
-	{sentence(`Requisite declaration {} in (?:state {id} in )?SLS {sls} is not formed as a single key`), StateMalformed, ID, requisiteHint},
+	{sentence(`Requisite declaration {} in (?:state {id} in )?SLS {sls} is not formed as a single key`), StateMalformed, NestedRequisite, requisiteHint},
 	{sentence(`Invalid requisite type '{word}' in state '{id}', in SLS '{sls}'`), StateMalformed, RequisiteModule, requisiteHint},
 	{sentence(`Invalid requisite in {}: {word} for {}, in SLS '{sls}'`), StateMalformed, RequisiteModule, requisiteHint},
 	{sentence(`Invalid requisite in {}: {word} for {} in SLS '{sls}'`), StateMalformed, RequisiteModule, requisiteHint},
-	{sentence(`Illegal requisite "`), StateMalformed, Nowhere, requisiteHint},
-	{sentence(`(?P<word>Include|Exclude) Declaration in SLS {sls} is not formed as a list`), StateMalformed, Section, "put each item on its own line below, after a dash"},
+	{sentence(`Illegal requisite "{}"(?: in SLS "{sls}")?, please`), StateMalformed, NestedRequisite, requisiteHint},
+	{sentence(`(?P<word>Include|Exclude) Declaration in SLS {sls} is not formed as a list`), StateMalformed, Section, itemsHint},
 	{sentence(`Badly formatted include {} in SLS '{env}:{sls}'`), StateMalformed, Nowhere, ""},
 	{sentence(`Extension (?:name '{}'|value) in SLS '{sls}' is not a dictionary`), StateMalformed, Nowhere, "below extend, write states as you would declare them"},
 	{sentence(`SLS {sls} does not render to a dictionary`), StateMalformed, Section, "an SLS is a mapping from IDs to states"},
+	{sentence(`Malformed topfile: state declarations for matcher ['"]{word}['"] in saltenv '{env}'`), StateMalformed, TopTarget, itemsHint},
+	{sentence(`Unable to render top file{}No targets found`), StateMalformed, TopLevel, "a top file has saltenvs such as base, then targets, then lists of SLS names"},
 
+	{sentence(`No Top file or master_tops data matches found|No states found for this minion`), TopNoMatch, BrokenTop, "state.show_top shows what top.sls gives this minion"},
 	{sentence(`No matching sls found for '{sls}' in env '{env}'`), SLSMissing, TopEntry, slsHint},
 	{sentence(`No matching salt environment for environment '{env}'`), SLSMissing, Nowhere, "check saltenv against the master's file_roots"},
 	{sentence(`Specified SLS {word} in saltenv {env} is not available`), IncludeMissing, Include, slsHint},
@@ -81,7 +86,6 @@ var stateMessages = []message{
 	{sentence(`Referenced state {}: {target} does not exist`), RequisiteMissing, Nowhere, missingHint},
 	{sentence(`Recursive requisite found`), RequisiteCycle, ID, cycleHint},
 	{sentence(`One or more requisite failed`), RequisiteFailed, ID, ""},
-	{sentence(`No Top file or master_tops data matches found|No states found for this minion`), TopNoMatch, TopSyntax, "state.show_top shows what top.sls gives this minion"},
 }
 
 // functionMessages are what a minion, a runner or a wheel says in place of a result.

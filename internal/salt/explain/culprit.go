@@ -51,6 +51,19 @@ func Culprit(message string, excerpt *Excerpt) (expression, hint string) {
 		case operator != nil:
 			suspects = append(suspects, variableOperands(code, cmp.Or(operator[1], operator[2], "+"))...)
 			hint = "convert with |int or |string, or join text with ~"
+		case strings.Contains(message, "argument of type '"):
+			for _, sides := range code.Operations("in") {
+				if !sides[1].Literal {
+					suspects = append(suspects, sides[1].Text)
+				}
+			}
+			hint = "`in` takes a list, a mapping or text: give the value a default"
+		case strings.Contains(message, "cannot be interpreted as an integer"):
+			suspects = append(suspects, code.Arguments("range")...)
+			hint = "convert with |int"
+		case strings.Contains(message, "dictionary update sequence"):
+			suspects = append(suspects, code.Arguments("update")...)
+			hint = ".update() takes a mapping"
 		case badLoop.MatchString(message) && code.Iterated() != "":
 			suspects = append(suspects, code.Iterated())
 			hint = "a loop takes a list, or a mapping's .items() for pairs"

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/internal/salt/lowstate"
 	"github.com/admissiond/admissiond/rewrite"
 )
@@ -38,6 +39,11 @@ var culprits = []struct{ message, line, want string }{
 	{`Jinja error: '>' not supported between instances of 'str' and 'int'`, `{% if mem > 2 %}`, "mem"},
 	{`Jinja error: 'int' object is not iterable`, `{% for i in count %}`, "count"},
 	{`Jinja error: 'list' object has no attribute 'items'`, `{% for k, v in users|dictsort %}`, "users"},
+	{`Jinja error: 'str' object cannot be interpreted as an integer`, `{% for i in range(1, cfg.get('n')) %}`, "cfg.get('n')"},
+	{`Jinja error: 'str' object cannot be interpreted as an integer`, `{% for i in range(low, high) %}`, ""},
+	{`Jinja error: 'float' object cannot be interpreted as an integer`, `{% for i in range(n / 2) %}`, ""},
+	{`Jinja error: argument of type 'NoneType' is not iterable`, `{% if 'web' not in roles %}`, "roles"},
+	{`Jinja error: dictionary update sequence element #0 has length 1; 2 is required`, `{% do all.update(extra) %}`, "extra"},
 	{`Jinja error: division by zero`, `{{ a / b }}`, ""},
 }
 
@@ -116,6 +122,29 @@ func TestReturns(t *testing.T) {
 			`[{"7": {"Function": "state.apply", "Result": {"a": {"retcode": 2, "return": ` + failed + `}}}}]`,
 			[]string{"state_failed 0 a 2"},
 		},
+		{
+			"looked-up orchestration", "{client: runner, fun: jobs.lookup_jid, jid: '7'}",
+			`[{"m": {"jid": "7", "fun": "runner.state.orch", "fun_args": ["a"], "return": {"data": {"m": ` + failed + `}, "retcode": 1}}}]`,
+			[]string{"state_failed 0  1"},
+		},
+		{"states on the master", "{client: runner, fun: salt.cmd, arg: [state.apply, a]}", `[` + failed + `]`, []string{"state_failed 0  2"}},
+		{
+			"function behind a runner", "{client: runner, fun: salt.execute, arg: ['*', x.y]}",
+			`[{"a": "'x.y' is not available.", "b": false}]`,
+			[]string{"unknown_function 0 a 1"},
+		},
+		{
+			"batch of shell commands", "{client: local_batch, tgt: '*', fun: cmd.run_all}",
+			`[{"a": {"retcode": 0}}, {"b": {"retcode": 3}}, {"c": {}}]`,
+			[]string{"function_failed 0 b 3"},
+		},
+		{"batch of exit statuses", "{client: local_batch, tgt: '*', fun: cmd.retcode}", `[{"a": 0}, {"b": 3}]`, []string{"function_failed 0 b 3"}},
+		{"retcode as data", "{client: local_batch, tgt: a, fun: pillar.items}", `[{"a": {"retcode": 3}}]`, nil},
+		{
+			"raw batch", "{client: local_batch, tgt: a, fun: cmd.run, raw: true}",
+			`[{"data": {"id": "a", "return": "", "retcode": 3}}]`,
+			[]string{"function_failed 0 a 3"},
+		},
 		{"too few items", full + full, `[{}]`, nil},
 	} {
 		commands, err := lowstate.Decode(lowstate.YAML, []byte(test.commands), nil)
@@ -136,6 +165,14 @@ func TestPillarCauseWhenSaltTellsIt(t *testing.T) {
 	found := pillarError("Rendering SLS 'keys' failed, render error:\nJinja variable 'k' is undefined; line 1\n\n---\n{{ k }}" + excerptMarker + "\n---")
 	if found.SLS != "keys" || found.Variable != "k" || found.Source.Line != 1 || found.Source.File != "" {
 		t.Errorf("got %+v", found.Diagnostic)
+	}
+}
+
+func TestPythonSLSIsPlacedByItsTraceback(t *testing.T) {
+	found, _ := compileError("Rendering SLS a failed, render error: expected ':' (a.sls, line 2)\n" + tracebackHeader +
+		"  File \"/salt/utils/templates.py\", line 788, in py\n  File \"/var/cache/salt/minion/files/dev/a.sls\", line 2\nSyntaxError: expected ':'\n")
+	if want := (&diag.Source{File: "salt://a.sls?saltenv=dev", Line: 2}); found.Code != Exception || !cmp.Equal(found.Source, want) {
+		t.Errorf("got %+v at %+v", found.Diagnostic, found.Source)
 	}
 }
 

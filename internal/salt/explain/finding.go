@@ -46,6 +46,9 @@ type Finding struct {
 	Clue Clue
 	// Call is what was run. Its document is nil if that is unknown.
 	Call lowstate.Call
+	// If Call only reports on what a minion ran, Step is the orchestration's state that ran it, and Job its ID, where known.
+	Step *Finding
+	Job  string
 }
 
 // A Clue is what Salt's text says about a place, beyond the SLS and the state ID.
@@ -80,14 +83,18 @@ const (
 	ExtraDeclaration      // the second use of a module under one ID
 	Requisite             // Target, under the requisite Word
 	RequisiteModule       // the list item with the key Word
+	NestedRequisite       // a requisite that holds more than a module and an ID
 	Extension             // an extend, or a requisite ending in _in, that names Target
 	Section               // the top-level key Word, such as include, or without a word a top level that is no mapping
 	Include               // the include of Word
 	TopEntry              // the top file's line for Word
-	TopSyntax             // a syntax error in the top file, if it has one
+	TopTarget             // the top file's target Word
+	TopLevel              // the top file's first key that is no saltenv
+	BrokenTop             // whatever keeps the top file from rendering, if anything does
 	SecondKey             // the second use of the key Word
 	YAML                  // the syntax error that Detail describes
-	ImportedYAML          // the same, in the file that the excerpt's line loads
+	LoadedData            // a syntax error in the YAML or JSON that the excerpt's line loads
+	WholeFile             // the SLS, which cannot be read as text
 	Jinja                 // the excerpt, in the SLS
 	Template              // the excerpt, in the state's source
 )

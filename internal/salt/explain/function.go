@@ -41,6 +41,9 @@ func share(whole *rewrite.Value, i int, call lowstate.Call) *rewrite.Value {
 var question = regexp.MustCompile(`\.(is_|has_)|(exists|status|available|missing|enabled|disabled)$`)
 
 func functionReturn(function string, ret, retcode *rewrite.Value, compound bool) (findings []Finding) {
+	if retcode == nil {
+		retcode = exitStatus(function, ret)
+	}
 	known := retcode.Kind() == rewrite.KindNumber
 	failed := retcode.Int() != 0
 	if runsStates(function) {
@@ -66,6 +69,17 @@ func functionReturn(function string, ret, retcode *rewrite.Value, compound bool)
 		}
 	}
 	return findings
+}
+
+// exitStatus returns the status of a shell command whose function has it in its result, or nil. Batches give no other.
+func exitStatus(function string, ret *rewrite.Value) *rewrite.Value {
+	switch {
+	case function == "cmd.retcode", function == "cmd.script_retcode":
+		return ret
+	case strings.HasPrefix(function, "cmd."):
+		return ret.Get("retcode")
+	}
+	return nil
 }
 
 // runsStates reports whether a function returns the results of states, or their compile errors.

@@ -9,6 +9,9 @@ import (
 	"github.com/admissiond/admissiond/rewrite"
 )
 
+// RunnerPrefix marks a runner function in Salt's job cache.
+const RunnerPrefix = "runner."
+
 func runnerReturn(call lowstate.Call, ret *rewrite.Value) []Finding {
 	var success *rewrite.Value
 	if lowstate.Truthy(call.Option("full_return")) {
@@ -20,15 +23,69 @@ func runnerReturn(call lowstate.Call, ret *rewrite.Value) []Finding {
 		return Job(ret)
 	case function == "jobs.print_job":
 		return Job(ret.Get(call.Argument(0, "jid").Text()))
-	case function == "jobs.lookup_jid", function == "salt.execute":
-		if ret.Get("outputter") != nil {
-			ret = ret.Get("data")
+	case function == "jobs.lookup_jid":
+		return lookedUp(call.Argument(0, "jid").Text(), ret)
+	case function == "salt.execute", function == "salt.cmd":
+		if findings := innerReturn(call, ret); findings != nil {
+			return findings
 		}
-		return nestedStateRuns(ret)
 	case strings.HasPrefix(function, "state.") && ret.Get("data") != nil:
 		return orchestration(ret)
 	}
 	return masterFailure(call, ret, success)
+}
+
+// lookedUp explains what jobs.lookup_jid returns, which does not say what the minions ran.
+func lookedUp(jid string, ret *rewrite.Value) []Finding {
+	if ret.Get("outputter") != nil {
+		ret = ret.Get("data")
+	}
+	findings := nestedStateRuns(ret)
+	for i := range findings {
+		findings[i].Job = jid
+	}
+	for _, event := range ret.Members() {
+		if event.Get("jid").Text() == jid {
+			findings = append(findings, storedRunner(event)...)
+		}
+	}
+	return findings
+}
+
+// storedRunner explains a runner's entry in the job cache. The last of its fun_args has the keyword arguments.
+func storedRunner(event *rewrite.Value) []Finding {
+	function, isRunner := strings.CutPrefix(event.Get("fun").Text(), RunnerPrefix)
+	if !isRunner {
+		return nil
+	}
+	args, kwargs := pyyaml.Listed(event.Get("fun_args")), rewrite.Object()
+	if last := len(args) - 1; last >= 0 && args[last].Kind() == rewrite.KindObject {
+		args, kwargs = args[:last], args[last]
+	}
+	call := lowstate.Call{Document: rewrite.Object().With("client", rewrite.String(string(lowstate.Runner))).
+		With("fun", rewrite.String(function)).With("args", rewrite.List(args...)).With("kwargs", kwargs)}
+	findings := runnerReturn(call, event.Get("return"))
+	for i := range findings {
+		if findings[i].Call.Document == nil {
+			findings[i].Call = call
+		}
+	}
+	return findings
+}
+
+// innerReturn explains what the function behind salt.cmd or salt.execute returned.
+func innerReturn(call lowstate.Call, ret *rewrite.Value) (findings []Finding) {
+	inner, err := call.Inner()
+	if err != nil {
+		return nil
+	}
+	if call.Function() == "salt.cmd" {
+		return minionReturn(inner, "", ret, nil)
+	}
+	for minion, ret := range ret.Members() {
+		findings = append(findings, minionReturn(inner, minion, ret, nil)...)
+	}
+	return findings
 }
 
 var masterError = regexp.MustCompile(`^(?:\nPassed invalid arguments: |Exception occurred in (?:runner|wheel) \S+: )`)
@@ -45,6 +102,8 @@ func masterFailure(call lowstate.Call, ret, success *rewrite.Value) []Finding {
 	return withRetcode([]Finding{functionFailure(function, ret, retcodeFailure)}, retcodeFailure)
 }
 
+var minionStep = regexp.MustCompile(`(?s)^salt_\|-.*_\|-.*_\|-(state|function)$`)
+
 // orchestration explains the master's own states, and then what their minions returned.
 func orchestration(ret *rewrite.Value) (findings []Finding) {
 	for _, states := range ret.Get("data").Members() {
@@ -53,8 +112,13 @@ func orchestration(ret *rewrite.Value) (findings []Finding) {
 			findings = append(findings, found)
 		}
 		for key, step := range states.Members() {
-			if strings.HasPrefix(key, "salt"+keySeparator) && strings.HasSuffix(key, keySeparator+"state") {
-				findings = append(findings, nestedStateRuns(step.Get("changes").Get("ret"))...)
+			if !minionStep.MatchString(key) {
+				continue
+			}
+			for _, found := range nestedStateRuns(step.Get("changes").Get("ret")) {
+				found.Step = new(inState(Finding{Clue: Clue{Part: ID}}, rewrite.Member{Key: key, Value: step}))
+				found.Job = step.Get("__jid__").Text()
+				findings = append(findings, found)
 			}
 		}
 	}
@@ -78,16 +142,14 @@ func Job(info *rewrite.Value) (findings []Finding) {
 		return withRetcode([]Finding{failure(JobUnknown, text, "check the job ID; jobs leave the cache after a day by default")}, retcodeFailure)
 	}
 	function := info.Get("Function")
-	command, err := lowstate.Normalize(rewrite.Object().With("client", rewrite.String(string(lowstate.Local))).
-		With("tgt", rewrite.String("")).With("fun", function).With("arg", rewrite.List(pyyaml.Listed(info.Get("Arguments"))...)))
+	command, err := lowstate.LocalCommand(function, info.Get("Arguments"), nil)
 	if err != nil {
 		return nil
 	}
 	for minion, result := range info.Get("Result").Members() {
 		ret := result.Get("return")
-		if name, isRunner := strings.CutPrefix(function.Text(), "runner."); isRunner {
-			call := lowstate.Call{Document: command.Calls[0].Document.With("fun", rewrite.String(name))}
-			findings = append(findings, runnerReturn(call, ret.Get("return"))...)
+		if strings.HasPrefix(function.Text(), RunnerPrefix) {
+			findings = append(findings, storedRunner(ret)...)
 		} else {
 			findings = append(findings, minionReturn(command, minion, ret, result.Get("retcode"))...)
 		}

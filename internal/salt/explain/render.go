@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ var (
 	// Salt gives a place after the message: a line, or for an imported file its path and line.
 	excerptHeader = regexp.MustCompile(`(?m)(?:; line (\d+)\n|^(\S.*)\((\d+)\):)\n---\n`)
 	cachedFile    = regexp.MustCompile(`(?:^.*?/(?:minion|master)|^.*?)/files/([^/]+)/(.+)`)
+	slsFrame      = regexp.MustCompile(`(?m)^  File "(.*\.sls)", line (\d+)`)
 	yamlMark      = regexp.MustCompile(`(?m)^  in "[^"]*", line (\d+), column (\d+).*`)
 	conflictingID = regexp.MustCompile(`^found conflicting ID '(.*)'$`)
 	yamlProblem   = regexp.MustCompile(`^(?:found |did not find |could not (?:find|determine) |expected |but found |` +
@@ -28,23 +30,45 @@ const (
 
 // compileError explains one entry of the list that a state run returns when it cannot start.
 func compileError(text string) (Finding, bool) {
-	parts := renderFailure.FindStringSubmatch(text)
-	if parts == nil {
-		if cause, isTop := strings.CutPrefix(text, "Unable to render top file: "); isTop {
-			parts = []string{text, "", "top", "", cause}
-		} else {
-			return match(compileMessages, text)
+	if parts := renderFailure.FindStringSubmatch(text); parts != nil {
+		return renderError(parts[1], parts[2]+parts[3], parts[4]), true
+	}
+	found, known := match(compileMessages, text)
+	if cause, isTop := strings.CutPrefix(text, "Unable to render top file: "); isTop && !known {
+		return renderError("", "top", cause), true
+	}
+	return found, known
+}
+
+// RendererError explains how slsutil.renderer failed on an SLS, if the SLS is to blame.
+func RendererError(sls, text string) (Finding, bool) {
+	_, text, isRenderError := strings.Cut(text, "\nsalt.exceptions.SaltRenderError: ")
+	return renderError("", sls, text), isRenderError
+}
+
+func renderError(env, sls, text string) Finding {
+	found, isJinja := jinjaError(text)
+	if !isJinja {
+		found = yamlError(text)
+	}
+	found.SLS, found.Clue.Env = sls, cmp.Or(found.Clue.Env, env)
+	return found
+}
+
+// rendererCrash explains an exception in a renderer. An SLS that is written in Python has frames in the traceback.
+func rendererCrash(text string) Finding {
+	found := failure(Exception, cause(text), "")
+	for _, frame := range slsFrame.FindAllStringSubmatch(text, -1) {
+		if parts := cachedFile.FindStringSubmatch(strings.ReplaceAll(frame[1], `\`, "/")); parts != nil {
+			if line, _ := strconv.Atoi(frame[2]); line > 0 {
+				found.Source = &diag.Source{File: URL(parts[1], parts[2]), Line: line}
+			}
 		}
 	}
-	found, isJinja := jinjaError(parts[4])
-	if !isJinja {
-		found = yamlError(parts[4])
+	if found.Source == nil && strings.HasPrefix(found.Detail, "UnicodeDecodeError: ") && strings.Contains(text, "input_data = ifile.read()") {
+		found.Clue.Part, found.Hint = WholeFile, "save the file as UTF-8"
 	}
-	found.SLS = parts[2] + parts[3]
-	if found.Clue.Env == "" {
-		found.Clue.Env = parts[1]
-	}
-	return found, true
+	return found
 }
 
 // pillarError explains one of the messages that follow "Pillar failed to render".
@@ -92,9 +116,14 @@ func jinjaError(text string) (Finding, bool) {
 	case isYAML:
 		inner := yamlError(cause)
 		found.Code, found.Detail, found.Hint = YAMLSyntax, inner.Detail, inner.Hint
-		if found.Clue.Excerpt != nil {
-			found.Clue.Part, found.Clue.Line = ImportedYAML, inner.Clue.Line
+		if inner.Code == DuplicateID {
+			found.Code = DuplicateID
 		}
+		if found.Clue.Excerpt != nil {
+			found.Clue.Part, found.Clue.Line = LoadedData, inner.Clue.Line
+		}
+	case strings.HasPrefix(found.Detail, "Jinja syntax error: Unable to load json from ") && found.Clue.Excerpt != nil:
+		found.Clue.Part = LoadedData
 	case strings.Contains(text, "\njinja2.exceptions.TemplateNotFound: "):
 		found.Hint = "no such template: the name is a path from the root of the saltenv, or starts with ./"
 	default:
@@ -150,8 +179,8 @@ func yamlError(text string) Finding {
 			problem = strings.TrimSpace(line)
 		}
 	}
-	if !yamlProblem.MatchString(problem) {
-		return failure(Exception, cause(text), "")
+	if !yamlProblem.MatchString(problem) || slsFrame.MatchString(text) {
+		return rendererCrash(text)
 	}
 	found := failure(YAMLSyntax, problem, yamlHint(problem))
 	found.Clue.Part = YAML

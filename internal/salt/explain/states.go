@@ -40,7 +40,7 @@ func stateRun(ret *rewrite.Value, failed bool) []Finding {
 	for _, state := range states {
 		if state.Value.Get("result").Text() == "false" {
 			retcode = retcodeStateFailed
-			findings = append(findings, inState(stateFailure(joined(state.Value.Get("comment"))), state))
+			findings = append(findings, failedState(state))
 		}
 		for _, warning := range pyyaml.Listed(state.Value.Get("warnings")) {
 			findings = append(findings, inState(stateWarning(joined(warning)), state))
@@ -71,6 +71,20 @@ func compileErrors(list *rewrite.Value, failed bool) (findings []Finding) {
 }
 
 var templateFailure = regexp.MustCompile(`(?m)(?:^|^salt\.exceptions\.SaltRenderError: |Unable to manage file: )(Jinja |Problem running salt function)`)
+
+// noStates is the key of the one result that stands in for a highstate which had nothing to run.
+const noStates = "no_|-states_|-states_|-None"
+
+func failedState(state rewrite.Member) Finding {
+	comment := joined(state.Value.Get("comment"))
+	if state.Key != noStates {
+		return inState(stateFailure(comment), state)
+	}
+	if found, known := compileError(comment); known {
+		return found
+	}
+	return failure(StateFailed, cmp.Or(comment, "the highstate failed, with no comment"), "")
+}
 
 func stateFailure(comment string) Finding {
 	if at := templateFailure.FindStringSubmatchIndex(comment); at != nil {
@@ -111,9 +125,6 @@ func stateWarning(text string) Finding {
 
 // inState says which state a finding is about. Results of states that never started have only their key.
 func inState(found Finding, state rewrite.Member) Finding {
-	if found.Code == TopNoMatch {
-		return found
-	}
 	parts := strings.Split(state.Key, keySeparator)
 	found.SLS = cmp.Or(state.Value.Get("__sls__").Text(), found.SLS)
 	found.StateID = cmp.Or(state.Value.Get("__id__").Text(), parts[1])

@@ -154,6 +154,27 @@ func (c Code) Iterated() string {
 	return ""
 }
 
+// Arguments returns the positional arguments of each call of a function or method, other than literals.
+// One that is more than a variable or a call is empty.
+func (c Code) Arguments(callee string) (arguments []string) {
+	for i, t := range c.tokens {
+		if t.text != "(" || c.at(i-1) != callee {
+			continue
+		}
+		for first := i + 1; first < t.partner; {
+			last := c.operandEnd(first)
+			if last < 0 || last+1 != t.partner && c.at(last+1) != "," {
+				return append(arguments, "")
+			}
+			if last > first || !isLiteral(c.at(first)) {
+				arguments = append(arguments, c.text(first, last))
+			}
+			first = last + 2
+		}
+	}
+	return arguments
+}
+
 // Callees returns what the code calls, other than filters.
 func (c Code) Callees() []string {
 	var callees []string
@@ -165,14 +186,23 @@ func (c Code) Callees() []string {
 	return callees
 }
 
-// Template returns the file that an import or include names, given the
-// variables that are known. It is empty if the name is computed from others.
+// Imports reports whether the code is an import or an include.
+func (c Code) Imports() bool {
+	return slices.Contains([]string{"from", "import", "include", "import_yaml", "import_json"}, c.at(0))
+}
+
+// Template returns the file that an import or include names, as [Code.Concatenation] does.
 func (c Code) Template(known map[string]string) string {
-	if !slices.Contains([]string{"from", "import", "include", "import_yaml", "import_json"}, c.at(0)) {
+	if !c.Imports() {
 		return ""
 	}
+	return Code{c.source, c.tokens[1:]}.Concatenation(known)
+}
+
+// Concatenation returns the text that literals and known variables add up to. It is empty if the code does more.
+func (c Code) Concatenation(known map[string]string) string {
 	var name strings.Builder
-	for _, t := range c.tokens[1:] {
+	for _, t := range c.tokens {
 		switch value, isKnown := known[t.text]; {
 		case slices.Contains([]string{"import", "as", "with", "without", "ignore"}, t.text):
 			return name.String()

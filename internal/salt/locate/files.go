@@ -3,6 +3,8 @@ package locate
 import (
 	"cmp"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -17,14 +19,23 @@ const (
 	maxFileSize = 1 << 20
 	// maxFiles bounds one search's reading.
 	maxFiles = 200
+
+	byteOrderMark = "\uFEFF"
 )
 
 // A fileServer reads Salt's files for one reply, each once.
 type fileServer struct {
 	ask     Ask
 	turns   chan struct{}
-	answers memo[*rewrite.Value]
+	answers memo[answer]
 	files   memo[*file]
+	envs    memo[string]
+}
+
+// An answer is what an [Ask] returned.
+type answer struct {
+	result  *rewrite.Value
+	failure string
 }
 
 // A memo computes each key's value once, however many ask for it at a time.
@@ -36,16 +47,23 @@ func (m *memo[T]) get(key string, compute func() T) T {
 	return get()
 }
 
-// call runs a function once for all findings with the same scope.
-func (s *search) call(scope, function string, kwargs *rewrite.Value) *rewrite.Value {
-	return s.server.answers.get(scope+"\x00"+function+kwargs.String(), func() *rewrite.Value {
+// try runs a function once for all findings with the same scope.
+func (s *search) try(scope, function string, kwargs *rewrite.Value) (result *rewrite.Value, failure string) {
+	given := s.server.answers.get(scope+"\x00"+function+kwargs.String(), func() (given answer) {
 		s.server.turns <- struct{}{}
 		defer func() { <-s.server.turns }()
-		if s.ctx.Err() != nil {
-			return nil
+		if s.ctx.Err() == nil {
+			given.result, given.failure = s.server.ask(s.ctx, s.Finding, function, kwargs)
 		}
-		return s.server.ask(s.ctx, s.Finding, function, kwargs)
+		return given
 	})
+	return given.result, given.failure
+}
+
+// call is try, where a failure's cause is of no use.
+func (s *search) call(scope, function string, kwargs *rewrite.Value) *rewrite.Value {
+	result, _ := s.try(scope, function, kwargs)
+	return result
 }
 
 // scope says who shares the files of env: everybody, unless it is left to each minion's default.
@@ -95,7 +113,7 @@ func (s *search) read(env, filePath, sls string) *file {
 }
 
 func newFile(env, filePath, sls, text string) *file {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
+	text = strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n")
 	f := &file{env: env, path: filePath, sls: sls, lines: strings.Split(text, "\n"), pieces: jinja.Split(text)}
 	f.sketch = sync.OnceValue(func() *view { return newView(f, sketch(f)) })
 	return f
@@ -115,6 +133,18 @@ func (s *search) namedSLS() *file {
 		return nil
 	}
 	return s.readSLS(s.env(), s.SLS)
+}
+
+// inWholeFile names the SLS's file without reading it.
+func (s *search) inWholeFile() {
+	stem := strings.ReplaceAll(s.SLS, ".", "/")
+	paths := s.list(s.env(), folderOf(stem))
+	for _, filePath := range []string{stem + ".sls", stem + "/init.sls"} {
+		if slices.Contains(paths, filePath) {
+			s.place(&file{env: s.env(), path: filePath}, 0)
+			return
+		}
+	}
 }
 
 // list returns the paths of env that start with prefix.
@@ -153,6 +183,16 @@ func (f *file) hasJinja() bool {
 	return len(f.pieces) > 1 || len(f.pieces) == 1 && f.pieces[0].Kind != jinja.Text
 }
 
+// renderer returns the first renderer that Salt gives the file to.
+func (f *file) renderer() string {
+	if parts := shebang.FindStringSubmatch(f.line(1)); parts != nil {
+		return parts[1]
+	}
+	return "jinja"
+}
+
+var shebang = regexp.MustCompile(`^#!\s*(\w+)`)
+
 // variables returns what Salt tells a template about its own place.
 func (f *file) variables() map[string]string {
 	folder := folderOf(f.path)
@@ -167,10 +207,26 @@ func (f *file) variables() map[string]string {
 
 // imported returns the file that a tag of f imports or includes, or nil.
 func (s *search) imported(f *file, tag jinja.Piece) *file {
+	if !jinja.Parse(tag.Code()).Imports() {
+		return nil
+	}
 	known := f.variables()
 	known["tplroot"], _, _ = strings.Cut(f.path, "/") // formulas set it so
+	for _, earlier := range f.pieces {
+		if earlier.Kind != jinja.Statement || earlier.Line >= tag.Line {
+			continue
+		}
+		// A name that is set twice may have either value.
+		if name, value := jinja.Parse(earlier.Code()).Assignment(); name != "" && name != "tplroot" {
+			if _, twice := known[name]; twice {
+				known[name] = hole
+			} else {
+				known[name] = cmp.Or(jinja.Parse(value).Concatenation(known), hole)
+			}
+		}
+	}
 	name := jinja.Parse(tag.Code()).Template(known)
-	if tag.Kind != jinja.Statement || name == "" {
+	if name == "" || strings.Contains(name, hole) {
 		return nil
 	}
 	if strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../") {
@@ -182,7 +238,7 @@ func (s *search) imported(f *file, tag jinja.Piece) *file {
 // shows reports whether the file has the excerpt at its line.
 func (f *file) shows(excerpt *explain.Excerpt) bool {
 	for i, line := range excerpt.Lines {
-		if strings.TrimSpace(line) != strings.TrimSpace(f.line(excerpt.Number-excerpt.Marked+i)) {
+		if strings.TrimSpace(strings.TrimPrefix(line, byteOrderMark)) != strings.TrimSpace(f.line(excerpt.Number-excerpt.Marked+i)) {
 			return false
 		}
 	}

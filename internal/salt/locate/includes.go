@@ -36,7 +36,7 @@ func (s *search) isHighstate() bool {
 
 // roots returns what the call asked for. For a highstate that is all that the top file names, unless it may be rendered.
 func (s *search) roots() (roots []reference) {
-	env := s.Call.Keyword("saltenv").Text()
+	env := s.calledEnv()
 	if !s.isHighstate() {
 		for _, item := range pyyaml.Listed(s.mods()) {
 			for name := range strings.SplitSeq(item.Text(), ",") {
@@ -56,39 +56,6 @@ func (s *search) roots() (roots []reference) {
 		_, roots = s.top()
 	}
 	return roots
-}
-
-// top returns the top file and its entries.
-func (s *search) top() (top *file, entries []reference) {
-	if top = s.read(s.Call.Keyword("saltenv").Text(), "top.sls", ""); top == nil {
-		return nil, nil
-	}
-	for _, env := range top.sketch().top {
-		for _, target := range env.children {
-			for _, item := range target.elements() {
-				if item.key == "" {
-					entries = append(entries, reference{env: strings.ReplaceAll(env.key, hole, ""), sls: item.value, at: item.node})
-				}
-			}
-		}
-	}
-	return top, entries
-}
-
-func (s *search) topHasOtherEnvs() bool {
-	_, entries := s.top()
-	return slices.ContainsFunc(entries, func(r reference) bool { return r.env != "base" })
-}
-
-func (s *search) inTop() {
-	if !s.isHighstate() {
-		return
-	}
-	top, entries := s.top()
-	entries = slices.DeleteFunc(entries, func(r reference) bool { return r.sls != s.SLS || r.env != s.Clue.Env })
-	if len(entries) == 1 {
-		s.place(top, entries[0].at.number)
-	}
 }
 
 // includes returns what a view of an SLS includes, with relative names resolved.
@@ -131,6 +98,25 @@ func (s *search) walk() (files []*file) {
 	}
 	visit(s.roots())
 	return files
+}
+
+// envOf returns the saltenv of the nearest mention of an SLS, or "". An include may name another than the call's.
+func (s *search) envOf(sls string) string {
+	seen := map[*file]bool{}
+	for level := s.roots(); len(level) > 0 && len(seen) < maxFiles; {
+		level = s.expand(level)
+		if i := slices.IndexFunc(level, func(r reference) bool { return r.sls == sls }); i >= 0 {
+			return level[i].env
+		}
+		files := inParallel(level, func(r reference) *file { return s.readSLS(r.env, r.sls) })
+		level = nil
+		for _, f := range files {
+			if !seen[f] {
+				seen[f], level = true, append(level, includes(f.sketch())...)
+			}
+		}
+	}
+	return ""
 }
 
 // expand replaces globs with the names that they match, and leaves out names with holes.

@@ -13,6 +13,7 @@ import (
 
 	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/internal/salt/explain"
+	"github.com/admissiond/admissiond/internal/salt/lowstate"
 	"github.com/admissiond/admissiond/rewrite"
 )
 
@@ -26,8 +27,9 @@ const (
 	Render Mode = "render" // their Jinja may run again
 )
 
-// Ask runs a function where a finding arose, with its caller's credentials. It returns nil on any failure.
-type Ask func(ctx context.Context, about *explain.Finding, function string, kwargs *rewrite.Value) *rewrite.Value
+// Ask runs a function where a finding arose, with its caller's credentials. A function that starts
+// with [explain.RunnerPrefix] is a runner. On any failure the result is nil, and failure has what the function said, if anything.
+type Ask func(ctx context.Context, about *explain.Finding, function string, kwargs *rewrite.Value) (result *rewrite.Value, failure string)
 
 // parallelism bounds the jobs that one reply's look-ups run at a time.
 const parallelism = 4
@@ -73,7 +75,15 @@ func (s *search) runSafely() {
 			zap.L().Error("locating a finding failed", zap.String("code", s.Code), zap.Stack("stack"))
 		}
 	}()
-	s.run()
+	// State results name no saltenv, so without their call any file would be a guess.
+	if s.learnCall(); s.Call.Document != nil || s.Clue.Env != "" {
+		s.run()
+	}
+}
+
+// about returns a search for another finding, which shares what this one has read.
+func (s *search) about(other *explain.Finding) *search {
+	return &search{ctx: s.ctx, Finding: other, server: s.server, mayRender: s.mayRender}
 }
 
 func (s *search) run() {
@@ -82,23 +92,35 @@ func (s *search) run() {
 		s.inJinja()
 	case explain.Template:
 		s.inTemplate()
-	case explain.ImportedYAML:
-		s.inImportedYAML()
+	case explain.LoadedData:
+		s.inLoadedData()
+	case explain.WholeFile:
+		s.inWholeFile()
 	case explain.YAML:
 		s.inYAML(s.namedSLS())
 	case explain.Include:
 		s.inIncludes()
 	case explain.TopEntry:
 		s.inTop()
-	case explain.TopSyntax:
-		s.inTopSyntax()
+	case explain.TopTarget, explain.TopLevel:
+		s.inTopShape()
+	case explain.BrokenTop:
+		s.inBrokenTop()
 	default:
 		s.inStates()
 	}
 }
 
 // env returns the saltenv, or "" for the minion's default.
-func (s *search) env() string { return cmp.Or(s.Clue.Env, s.Call.Keyword("saltenv").Text()) }
+func (s *search) env() string { return cmp.Or(s.Clue.Env, s.calledEnv()) }
+
+// calledEnv returns the saltenv that the call gave, which only an orchestration takes by position.
+func (s *search) calledEnv() string {
+	if function := s.Call.Function(); s.Call.Client() == lowstate.Runner && (function == "state.orch" || function == "state.orchestrate") {
+		return s.Call.Argument(1, "saltenv").Text()
+	}
+	return s.Call.Keyword("saltenv").Text()
+}
 
 // place sets the finding's source. The line may be 0.
 func (s *search) place(f *file, line int) {

@@ -31,11 +31,11 @@ func compileError(text string) *rewrite.Value { return rewrite.List(rewrite.Stri
 
 // serve answers with the one file a.sls.
 func serve(source string) Ask {
-	return func(_ context.Context, _ *explain.Finding, _ string, kwargs *rewrite.Value) *rewrite.Value {
+	return func(_ context.Context, _ *explain.Finding, _ string, kwargs *rewrite.Value) (*rewrite.Value, string) {
 		if kwargs.Get("path").Text() == "salt://a.sls" {
-			return rewrite.String(source)
+			return rewrite.String(source), ""
 		}
-		return rewrite.Bool(false)
+		return rewrite.Bool(false), ""
 	}
 }
 
@@ -62,6 +62,12 @@ var readCases = []struct {
 	{"ID x in SLS a is not a dictionary", "{% load_yaml as d %}\nx: 1\n{% endload %}\nx:\n", 4},
 	{"Referenced state does not exist for requisite [watch: (file: b)] in state [x] in SLS [a]", "x:\n  a.b:\n  - watch:\n    - pkg: b\n    - file: b\n", 5},
 	{"State 'x' in SLS 'b' is not formed as a list", "include: [b]\nextend:\n  x:\n    a.b:\n      c: 1\n", 5},
+	{"ID include in SLS a is not a dictionary", "x: a.b\ninclude: b\n", 2},
+	{"ID \u00A0- c in SLS a is not a dictionary", "x:\n  a.b:\n\u00A0- c: 1\n", 3},
+	{`Illegal requisite "['c']", please check your syntax.`, "x:\n  a.b:\n  - unless:\n    - fun:\n      - d\n  - require:\n    - pkg:\n      - c\n", 7},
+	{"Requisite declaration {} in state x in SLS a is not formed as a single key dictionary", "x:\n  a.b:\n  - watch:\n    - pkg: c\n      file: d\n", 5},
+	{rendering + "found unacceptable key\n  in \"s\", line 2, column 5", "#!yaml\na: {{ b }}\n", 2},
+	{rendering + "found unacceptable key\n  in \"s\", line 2, column 5", "#!mako|yaml\n% for a in b:\n", 0},
 	{"Specified SLS b.c in saltenv base is not available on the salt master", "# b.c\ninclude:\n- b.cd\n- 'b.c' # later\n", 4},
 }
 
@@ -94,7 +100,7 @@ func TestManyMinionsShareOneRead(t *testing.T) {
 	}
 	findings := findingsFor(t, compileError("ID x in SLS a is not a dictionary"), minions...)
 	var asked atomic.Int32
-	Findings(t.Context(), Read, func(ctx context.Context, about *explain.Finding, function string, kwargs *rewrite.Value) *rewrite.Value {
+	Findings(t.Context(), Read, func(ctx context.Context, about *explain.Finding, function string, kwargs *rewrite.Value) (*rewrite.Value, string) {
 		asked.Add(1)
 		return serve("x:\n")(ctx, about, function, kwargs)
 	}, findings)
@@ -107,10 +113,10 @@ func TestNothingIsAskedOnceTimeIsUp(t *testing.T) {
 	findings := findingsFor(t, compileError("ID x in SLS a is not a dictionary"), "web1")
 	ctx, timeUp := context.WithCancel(t.Context())
 	asked := 0
-	Findings(ctx, Render, func(context.Context, *explain.Finding, string, *rewrite.Value) *rewrite.Value {
+	Findings(ctx, Render, func(context.Context, *explain.Finding, string, *rewrite.Value) (*rewrite.Value, string) {
 		asked++
 		timeUp()
-		return nil
+		return nil, ""
 	}, findings)
 	if asked != 1 || findings[0].Source != nil {
 		t.Errorf("asked %d times, and got %+v", asked, findings[0].Source)

@@ -31,6 +31,9 @@ var (
 	trailing = regexp.MustCompile(`(^|\s+)#[^'"]*$`)
 )
 
+// space is all that YAML takes for it. A no-break space is a letter.
+const space = " \t\r"
+
 func newView(f *file, lines []line) *view {
 	root := &node{indent: -1}
 	open := []*node{root}
@@ -56,11 +59,11 @@ func newNode(l line) *node {
 	if strings.HasPrefix(text, "#") {
 		return nil
 	}
-	if text = strings.TrimSpace(trailing.ReplaceAllString(text, "")); text == "" || text == "---" {
+	if text = strings.Trim(trailing.ReplaceAllString(text, ""), space); text == "" || text == "---" {
 		return nil
 	}
 	text, n.item = strings.CutPrefix(text, "- ")
-	n.key = strings.TrimSpace(text)
+	n.key = strings.Trim(text, space)
 	if parts := entry.FindStringSubmatch(n.key); parts != nil {
 		n.key, n.value, n.hasColon = parts[1], unquoted(parts[2]), true
 	}

@@ -2,6 +2,7 @@ package locate
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,11 @@ func (s *search) part(state, declaration *node) (at *node, score int) {
 		return s.requisite(state, func(kind string) bool { return strings.HasPrefix(kind, s.Clue.Word) })
 	case explain.RequisiteModule:
 		return first(slices.Collect(state.below()), func(n *node) bool { return n.item && n.key == s.Clue.Word }), 0
+	case explain.NestedRequisite:
+		if at = nestedRequisite(state); at == nil && s.StateID != "" {
+			at = state
+		}
+		return at, 0
 	case explain.Extension:
 		return s.requisite(state, func(kind string) bool { return strings.HasSuffix(kind, "_in") })
 	default:
@@ -143,6 +149,26 @@ func (s *search) requisite(state *node, wanted func(kind string) bool) (at *node
 		}
 	}
 	return at, score
+}
+
+var requisiteKind = regexp.MustCompile(`^(require|watch|prereq|onchanges|onfail|listen|use)(_in|_any|_all)?$`)
+
+// nestedRequisite returns the first line at which a requisite holds more than `module: ID`, or nil.
+func nestedRequisite(state *node) *node {
+	for list := range state.below() {
+		if !list.item || !requisiteKind.MatchString(list.key) {
+			continue
+		}
+		for _, item := range list.children {
+			switch {
+			case len(item.children) > 0 && item.value != "":
+				return item.children[0] // a second requisite, without its dash
+			case len(item.children) > 0 && item.children[0].item, strings.HasPrefix(item.value, "["):
+				return item
+			}
+		}
+	}
+	return nil
 }
 
 // mayBeNamed is false if the state's name is surely another.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,10 +15,11 @@ import (
 
 // The renderer is given the source with each line's number written into it,
 // so the output says where its lines come from, whatever the loops and branches.
-const lineMark = "\x1e%d\x1f"
+// Python takes \x1c to \x1f for space, so -%} would strip those.
+const lineMark = "\x02%d\x03"
 
 var (
-	lineMarks = regexp.MustCompile("\x1e(\\d+)\x1f")
+	lineMarks = regexp.MustCompile("\x02(\\d+)\x03")
 	readsTest = regexp.MustCompile(`\bopts\b.{1,6}\btest\b`)
 	pillarGet = regexp.MustCompile(`salt(\[['"]pillar\.get['"]\]|\.pillar\.get)\(`)
 )
@@ -25,10 +27,16 @@ var (
 // slsutil.renderer knows nothing of a call's pillar=, so the template merges it in.
 const withCallPillar = `{% set pillar = salt['slsutil.merge'](pillar, admissiond_pillar) %}`
 
+// mayRerun reports whether f has Jinja that would see what it saw in the call. Otherwise it might do what the call did not.
+// That rules out the master, where salt.cmd has another ID and pillar than an orchestration.
+func (s *search) mayRerun(f *file) bool {
+	return s.mayRender && s.Minion != "" && f.hasJinja() && f.renderer() == "jinja" && s.Call.Keyword("pillarenv") == nil &&
+		(s.Call.Operation() != lowstate.Plan || !slices.ContainsFunc(f.lines, readsTest.MatchString))
+}
+
 // render runs the Jinja of f again on the finding's minion. It returns nil if it may not or cannot.
 func (s *search) render(f *file) *view {
-	shebang, hasShebang := strings.CutPrefix(f.line(1), "#!")
-	if !s.mayRender || !f.hasJinja() || s.Minion == "" || hasShebang && !strings.HasPrefix(strings.TrimSpace(shebang), "jinja") {
+	if !s.mayRerun(f) {
 		return nil
 	}
 	template, context := numbered(f), rewrite.Object()
@@ -38,9 +46,6 @@ func (s *search) render(f *file) *view {
 	if pillar := s.Call.Keyword("pillar"); pillar.Kind() == rewrite.KindObject {
 		context = context.With("admissiond_pillar", pillar)
 		template = withCallPillar + pillarGet.ReplaceAllString(template, "pillar|traverse(")
-	}
-	if s.Call.Operation() == lowstate.Plan && readsTest.MatchString(template) || s.Call.Keyword("pillarenv") != nil {
-		return nil // it would see other options than the call did, and might do what the call did not
 	}
 	// A first line of #!jinja|yaml would pick the renderers, so the template never starts with one.
 	kwargs := keywords("string", "{##}"+template, "default_renderer", "jinja", "sls", f.sls, "saltenv", cmp.Or(f.env, "base"))
@@ -55,12 +60,24 @@ func (s *search) render(f *file) *view {
 		if marks != nil {
 			number, _ = strconv.Atoi(marks[0][1])
 		}
-		lines = append(lines, line{text: lineMarks.ReplaceAllString(text, ""), number: number, certain: true})
+		lines = append(lines, line{text: lineMarks.ReplaceAllString(text, ""), number: number, joined: joinedTo(number, text), certain: true})
 		if marks != nil {
 			number, _ = strconv.Atoi(marks[len(marks)-1][1])
 		}
 	}
 	return newView(f, lines)
+}
+
+var startsEntry = regexp.MustCompile(`^(- |[\w./-]+:(\s|$))`)
+
+// joinedTo returns the source line of a key or an item that is rendered after another line's text, or 0.
+func joinedTo(number int, marked string) int {
+	for _, at := range lineMarks.FindAllStringSubmatchIndex(marked, -1) {
+		if other, _ := strconv.Atoi(marked[at[2]:at[3]]); other != number && startsEntry.MatchString(marked[at[1]:]) {
+			return other
+		}
+	}
+	return 0
 }
 
 // numbered marks the first output of each line. Marks go beside text that is not

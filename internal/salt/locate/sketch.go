@@ -14,6 +14,8 @@ const hole = "\uE000"
 type line struct {
 	text   string
 	number int
+	// joined is a source line that whitespace control pulled onto this one, or 0.
+	joined int
 	// certain lines are rendered exactly once, and repeated ones are in a loop or a macro.
 	certain, repeated bool
 }

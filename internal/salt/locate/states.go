@@ -6,6 +6,8 @@ import (
 
 	"github.com/admissiond/admissiond/internal/salt/explain"
 	"github.com/admissiond/admissiond/internal/salt/jinja"
+	"github.com/admissiond/admissiond/internal/salt/pyyaml"
+	"github.com/admissiond/admissiond/rewrite"
 )
 
 // A match is a state that fits the finding, and the line of the part at fault.
@@ -30,7 +32,9 @@ func (s *search) inStates() {
 	if s.StateID == "" && found.state != nil && !strings.Contains(found.state.key, hole) {
 		s.StateID = found.state.key
 	}
-	if s.Clue.Part == explain.NotAList {
+	if strings.HasPrefix(found.at.key, "\u00A0") {
+		s.Hint = "this line is indented with no-break spaces (U+00A0), which YAML takes for letters"
+	} else if s.Clue.Part == explain.NotAList {
 		switch {
 		case strings.HasPrefix(found.at.key, "-"):
 			s.Hint = "put a space after the dash, as in `- name: value`"
@@ -56,12 +60,7 @@ func (s *search) findState() []match {
 		}
 	}
 	if len(matches) == 0 && s.SLS != "" && s.mayBeExtended() {
-		// Salt names the SLS that declares a state, also for what another adds to it.
-		for _, f := range s.walk() {
-			if slices.ContainsFunc(f.sketch().top, func(n *node) bool { return n.key == "extend" }) {
-				matches = append(matches, s.matches(f, f.sketch())...)
-			}
-		}
+		matches = s.extensions()
 	}
 	if matches = best(matches); len(matches) == 1 && !s.mayBeAnother(matches[0]) {
 		return matches
@@ -90,9 +89,20 @@ func (s *search) findState() []match {
 	return matches
 }
 
+// extensions returns the matches in the files that extend states. Salt names
+// the SLS that declares a state, also for what another adds to it.
+func (s *search) extensions() (matches []match) {
+	for _, f := range s.walk() {
+		if slices.ContainsFunc(f.sketch().top, func(n *node) bool { return n.key == "extend" }) {
+			matches = append(matches, s.matches(f, f.sketch())...)
+		}
+	}
+	return matches
+}
+
 // mayBeExtended reports whether the part at fault may have come from an extend.
 func (s *search) mayBeExtended() bool {
-	return slices.Contains([]explain.Part{explain.NotAList, explain.Argument, explain.Requisite, explain.RequisiteModule}, s.Clue.Part)
+	return slices.Contains([]explain.Part{explain.NotAList, explain.Argument, explain.Requisite, explain.RequisiteModule, explain.NestedRequisite}, s.Clue.Part)
 }
 
 // mayBeAnother reports whether rendering could tell more than a sketch's only match does.
@@ -104,6 +114,12 @@ func (s *search) mayBeAnother(m match) bool {
 func (s *search) candidateFiles() []*file {
 	if s.SLS == "" {
 		return s.walk()
+	}
+	if s.Clue.Env == "" && !s.isHighstate() {
+		s.namedSLS() // first, so that a search that runs out of time still has it
+		// One minion's reading serves all, or a fleet's failure would cost several more jobs for each.
+		key := strings.Join([]string{s.SLS, s.calledEnv(), rewrite.List(pyyaml.Listed(s.mods())...).String()}, "\x00")
+		s.Clue.Env = s.server.envs.get(key, func() string { return s.envOf(s.SLS) })
 	}
 	if s.env() != "" || !s.isHighstate() || !s.topHasOtherEnvs() {
 		if f := s.namedSLS(); f != nil {
@@ -158,7 +174,7 @@ func (s *search) matches(sls *file, v *view) (matches []match) {
 			for _, extended := range state.children {
 				if score := fit(extended.key, s.Clue.Target); score > 0 && s.Clue.Part == explain.Extension {
 					matches = append(matches, match{sls: sls, file: v.file, state: extended, at: extended, fit: score})
-				} else if s.mayBeExtended() {
+				} else if s.mayBeExtended() || s.Clue.Part == explain.Template && sourcesOf(extended) != nil {
 					matches = append(matches, s.matchState(sls, v, extended)...)
 				}
 			}

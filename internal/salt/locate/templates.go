@@ -5,8 +5,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/admissiond/admissiond/internal/salt/jinja"
 )
 
 // excerptFile returns the file of the excerpt if Salt names it, or if it is the SLS. Otherwise it returns nil.
@@ -29,20 +27,6 @@ func (s *search) inJinja() {
 	}
 }
 
-// inImportedYAML moves the place from an import_yaml to the fault in the file that it loads.
-func (s *search) inImportedYAML() {
-	f := s.excerptFile()
-	if f == nil {
-		return
-	}
-	s.place(f, s.Clue.Excerpt.Number)
-	for _, tag := range f.pieces {
-		if tag.Line+1 == s.Clue.Excerpt.Number && tag.Kind == jinja.Statement && tag.Keyword() == "import_yaml" {
-			s.inYAML(s.imported(f, tag))
-		}
-	}
-}
-
 // inTemplate finds which of a state's sources has the excerpt.
 func (s *search) inTemplate() {
 	if s.Clue.Excerpt.Path != "" {
@@ -62,6 +46,9 @@ func (s *search) inTemplate() {
 		if output := s.render(states[0].sls); output != nil {
 			showing = s.sourcesShowing(best(s.matches(states[0].sls, output)))
 		}
+	}
+	if len(showing) == 0 {
+		showing = s.sourcesShowing(s.extensions())
 	}
 	if len(showing) == 1 {
 		s.placeJinja(showing[0])

@@ -2,6 +2,7 @@ package locate
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"sort"
 	"strings"
@@ -48,25 +49,18 @@ func (s *search) inYAML(f *file) {
 func (s *search) placeYAML(f *file, at *line) {
 	s.place(f, at.number)
 	s.Hint = cmp.Or(slip(at.text), s.Hint)
-}
-
-// inTopSyntax looks for the fault that Salt only logs: a top file that is not YAML matches nothing.
-func (s *search) inTopSyntax() {
-	top, _ := s.top()
-	if top == nil {
-		return
-	}
-	if whole, problem := parseError(top.sketch().lines, ""); whole != "" {
-		if at := faultyLine(top.sketch().lines, whole, problem); at.certain && !strings.Contains(at.text, hole) {
-			s.Hint = "the top file is not valid YAML: " + problem
-			s.placeYAML(top, at)
-		}
+	if at.joined > 0 {
+		s.place(f, at.joined)
+		s.Hint = fmt.Sprintf("this line is rendered onto the end of line %d: a dash in {%%- or -%%} removes line breaks too", at.number)
 	}
 }
 
-// plainUpTo reports whether no Jinja can have moved a line.
+// plainUpTo reports whether no template language can have moved a line.
 func (f *file) plainUpTo(number int) bool {
-	return number > 0 && number <= len(f.lines) && !newFile("", "", "", strings.Join(f.lines[:number], "\n")).hasJinja()
+	if number < 1 || number > len(f.lines) {
+		return false
+	}
+	return f.renderer() == "yaml" || f.renderer() == "jinja" && !newFile("", "", "", strings.Join(f.lines[:number], "\n")).hasJinja()
 }
 
 // isSyntax is false for the problems that arise after parsing, in Python's constructors.

@@ -118,6 +118,22 @@ func Normalize(written *rewrite.Value) (Command, error) {
 	return command, nil
 }
 
+// LocalCommand reads a call that Salt makes, or has stored, as a command for minions. kwarg may be nil.
+func LocalCommand(function, arg, kwarg *rewrite.Value) (Command, error) {
+	return Normalize(rewrite.Object().With("client", rewrite.String(string(Local))).With("tgt", rewrite.String("")).
+		With("fun", function).With("arg", rewrite.List(pyyaml.Listed(arg)...)).With("kwarg", kwarg))
+}
+
+// Inner returns the command that the runner salt.cmd or salt.execute runs.
+func (c Call) Inner() (Command, error) {
+	if c.Function() == "salt.execute" {
+		const kwargPosition = 7
+		return LocalCommand(c.Argument(1, "fun"), c.Argument(2, "arg"), c.Argument(kwargPosition, "kwarg"))
+	}
+	args := pyyaml.Listed(c.Document.Get("args"))
+	return LocalCommand(c.Argument(0, "fun"), rewrite.List(args[min(1, len(args)):]...), c.Document.Get("kwargs").With("fun", nil))
+}
+
 // otherKeys are a command's top-level keys, apart from those that say what to run and where.
 type otherKeys struct{ credentials, options, keywords *rewrite.Value }
 
