@@ -10,13 +10,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"go.uber.org/zap"
 
 	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/internal/upstream"
-	"github.com/admissiond/admissiond/rewrite"
 )
 
 const requestIDHeader = "X-Request-Id"
@@ -86,18 +86,17 @@ func readReply(response *http.Response) (reply *Reply, err error) {
 	return reply, err
 }
 
-// WithReport returns a success's JSON object with the report's lists added.
-func WithReport(object *rewrite.Value, report diag.Report) []byte {
-	body := object.AppendJSON(nil)
+// WithReport adds the report's lists to a success's JSON object, whose own text stays as it is.
+func WithReport(object []byte, report diag.Report) []byte {
 	if report.Empty() {
-		return body
+		return object
 	}
 	lists, _ := json.Marshal(report) // plain data, which cannot fail
-	body = body[:len(body)-len("}")]
-	if object.Len() > 0 {
-		body = append(body, ',')
+	open, separator := bytes.TrimSpace(bytes.TrimSuffix(bytes.TrimSpace(object), []byte("}"))), []byte(",")
+	if len(open) == len("{") {
+		separator = nil
 	}
-	return append(body, lists[len("{"):]...)
+	return slices.Concat(open, separator, lists[len("{"):])
 }
 
 // LookUp sends a request of the orchestrator's own that changes nothing upstream.

@@ -10,7 +10,6 @@ import (
 
 	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/proxy"
-	"github.com/admissiond/admissiond/rewrite"
 )
 
 func TestCompressedFailureIsExplained(t *testing.T) {
@@ -83,9 +82,10 @@ func TestEditedReplyKeepsTheUpstreamsHeaders(t *testing.T) {
 func TestWithReport(t *testing.T) {
 	const lists = `"notices":[{"severity":"warning","origin":"policy","code":"c","detail":"d"}]`
 	report := diag.Report{Notices: []diag.Diagnostic{{Severity: diag.Warning, Origin: diag.FromPolicy, Code: "c", Detail: "d"}}}
-	for text, want := range map[string]string{`{}`: `{` + lists + `}`, `{"a":1}`: `{"a":1,` + lists + `}`} {
-		object, err := rewrite.Parse([]byte(text), nil)
-		must(t, err)
+	for text, want := range map[string]string{
+		`{}`: `{` + lists + `}`, "{ }\n": `{` + lists + `}`, `{"a": NaN, "b": {}}`: `{"a": NaN, "b": {},` + lists + `}`,
+	} {
+		object := []byte(text)
 		equal(t, "with a report", want, string(proxy.WithReport(object, report)))
 		equal(t, "with an empty one", text, string(proxy.WithReport(object, diag.Report{})))
 	}

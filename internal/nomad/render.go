@@ -122,7 +122,7 @@ func editSuccess(reply *proxy.Reply, edit func(body *rewrite.Value) (*rewrite.Va
 	if len(report.Notices) > 0 {
 		body = body.With("Warnings", rewrite.String(warningsText(report.Notices)))
 	}
-	reply.Body = proxy.WithReport(body, report)
+	reply.Body = proxy.WithReport(body.AppendJSON(nil), report)
 }
 
 func upstreamProblem(failure *proxy.Reply) *diag.Problem {

@@ -1,11 +1,11 @@
 package salt
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 
 	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/proxy"
 	"github.com/admissiond/admissiond/rewrite"
 )
 
@@ -107,9 +107,8 @@ func (b jsonBody) edited(unwrap map[int]bool, report diag.Report) []byte {
 		}
 	}
 	out = append(out, b[copied:]...)
-	if report.Empty() || returns.to == 0 {
+	if returns.to == 0 {
 		return out
 	}
-	lists, _ := json.Marshal(report) // plain data, which cannot fail
-	return slices.Concat(bytes.TrimSuffix(out, []byte("}")), []byte(", "), lists[len("{"):])
+	return proxy.WithReport(out, report)
 }

@@ -46,7 +46,7 @@ func TestUnwrappingKeepsWhatJSONCannotHold(t *testing.T) {
 		{
 			lowstate.JSON,
 			`{"return": [{"a": {"ret": [NaN, "\udc80\"}", {"1": 1, "1": 2}], "retcode": 0}, "b:": {"jid": "1"}, "c": false}]}`,
-			`{"return": [{"a": [NaN, "\udc80\"}", {"1": 1, "1": 2}], "b:": {}, "c": false}], "errors":[{`,
+			`{"return": [{"a": [NaN, "\udc80\"}", {"1": 1, "1": 2}], "b:": {}, "c": false}],"errors":[{`,
 		},
 		{
 			lowstate.YAML,
