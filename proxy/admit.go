@@ -19,15 +19,19 @@ import (
 func (p *Proxy) admit(w http.ResponseWriter, r *http.Request, route Route) {
 	r = p.withHops(p.withCaller(r))
 	d := &decision{id: rand.Text(), started: time.Now(), request: r, operation: route.Operation}
-	defer p.record(d)
 	w.Header().Set(requestIDHeader, d.id)
 
 	held := p.limits.newClaim()
+	defer held.linger(p.closing, w, r)
+	defer p.record(d)
 	defer held.release()
 	if err := p.decide(w, r, d, held); err != nil {
 		d.problem = problemOf(err)
 		d.problem.RequestID = d.id
 		p.limits.hurry(w)
+		if held.unread {
+			w.Header().Set("Connection", "close")
+		}
 		d.status = p.refuse(w, r, d.problem)
 	}
 }

@@ -26,6 +26,8 @@ const (
 	lightLoad = 10_000
 	// maxWait is how long a request waits for its share of memory.
 	maxWait = 5 * time.Second
+	// maxPause is how long a refused body may take over each firstRead bytes that are discarded.
+	maxPause = time.Second
 )
 
 // limits bound the memory of all guarded requests together. Bytes and values
@@ -61,6 +63,8 @@ func newLimits(config Config) *limits {
 type claim struct {
 	*limits
 	shares []share
+	// unread is true if the caller may still be sending a body that was refused.
+	unread bool
 }
 
 type share struct {
@@ -99,6 +103,7 @@ func (c *claim) await(ctx context.Context, of *semaphore.Weighted, n int64) erro
 
 // readBody returns the whole body, once there is room to admit it.
 func (c *claim) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	c.unread = r.ProtoMajor == 1 // HTTP/2 can end one request and keep the connection
 	if r.ContentLength > c.maxBody {
 		return nil, c.tooLarge()
 	}
@@ -144,6 +149,7 @@ func (c *claim) read(r *http.Request) (body []byte, err error) {
 			return nil, c.tooLarge()
 		}
 	}
+	c.unread = false
 	switch {
 	case errors.Is(err, io.EOF):
 		return body, nil
@@ -180,6 +186,20 @@ func weigh(body []byte) int64 {
 // One who never reads would otherwise keep its share for ever.
 func (l *limits) hurry(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(l.bodyTimeout))
+}
+
+// linger sends the reply, and discards the rest of a refused body for as long as it keeps coming.
+// Many clients read only once they have sent everything, and would get a reset in place of the reason.
+func (c *claim) linger(closing context.Context, w http.ResponseWriter, r *http.Request) {
+	if !c.unread {
+		return
+	}
+	connection := http.NewResponseController(w)
+	err := errors.Join(connection.EnableFullDuplex(), connection.Flush())
+	for end := time.Now().Add(c.bodyTimeout); err == nil && closing.Err() == nil && time.Now().Before(end); {
+		_ = connection.SetReadDeadline(time.Now().Add(maxPause))
+		_, err = io.CopyN(io.Discard, r.Body, firstRead)
+	}
 }
 
 func (l *limits) tooLarge() *diag.Problem {

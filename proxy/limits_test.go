@@ -1,6 +1,8 @@
 package proxy_test
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"io"
 	"net"
@@ -74,6 +76,26 @@ func TestBodiesOfEverySizeArriveWhole(t *testing.T) {
 				t.Errorf("%d bytes from a %T: got %d with %d bytes", size, reader, got.status, len(got.body))
 			}
 		}
+	}
+}
+
+// Python's urllib is such a caller.
+func TestCallerWhoSendsEverythingFirstLearnsThatItWasTooMuch(t *testing.T) {
+	const moreThanSocketsHold = 32 << 20
+	r := newRig(t, proxy.Config{}, nil)
+	for name, length := range map[string]int64{"announced": moreThanSocketsHold, "chunked": -1} {
+		t.Run(name, func(t *testing.T) {
+			request := httptest.NewRequestWithContext(t.Context(), http.MethodPut, "/guarded", bytes.NewReader(make([]byte, moreThanSocketsHold)))
+			request.ContentLength, request.Close = length, true
+			connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", r.Listener.Addr().String())
+			must(t, err)
+			defer connection.Close()
+			must(t, request.Write(connection))
+			reply, err := http.ReadResponse(bufio.NewReader(connection), request)
+			must(t, err)
+			defer reply.Body.Close()
+			equal(t, "status", http.StatusRequestEntityTooLarge, reply.StatusCode)
+		})
 	}
 }
 
