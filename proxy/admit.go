@@ -19,8 +19,6 @@ import (
 func (p *Proxy) admit(w http.ResponseWriter, r *http.Request, route Route) {
 	r = p.withHops(p.withCaller(r))
 	d := &decision{id: rand.Text(), started: time.Now(), request: r, operation: route.Operation}
-	w.Header().Set(requestIDHeader, d.id)
-
 	held := p.limits.newClaim()
 	defer held.linger(p.closing, w, r)
 	defer p.record(d)
@@ -64,6 +62,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, d *decision) (fa
 		d.forwarded = true
 	}
 	relay.ModifyResponse = func(response *http.Response) error {
+		response.Header.Set(requestIDHeader, d.id)
 		err := p.edit(r, response, d.id, func(reply *Reply) *diag.Problem {
 			d.problem = d.admission.Explain(r.Context(), reply)
 			return d.problem

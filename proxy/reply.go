@@ -45,6 +45,7 @@ func (p *Proxy) edit(r *http.Request, response *http.Response, requestID string,
 	}
 	if problem := explain(reply); problem != nil {
 		problem.RequestID = requestID
+		response.Header.Set(requestIDHeader, requestID)
 		*reply = p.config.Orchestrator.Render(r, problem)
 	}
 	response.StatusCode, response.ContentLength = reply.Status, int64(len(reply.Body))

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	diag "github.com/admissiond/admissiond/errors"
@@ -25,7 +26,8 @@ func TestCompressedFailureIsExplained(t *testing.T) {
 			_, _ = io.WriteString(body, "no such job")
 		})
 		got := r.put(t, "/explained", "", "Accept-Encoding: "+encoding)
-		equal(t, encoding, "no such job", got.wantProblem(t, http.StatusNotFound, "fake.explained").Detail)
+		problem := got.wantProblem(t, http.StatusNotFound, "fake.explained")
+		equal(t, encoding, []string{"no such job", got.header.Get("X-Request-Id")}, []string{problem.Detail, problem.RequestID})
 		equal(t, "headers", []string{"", "nosniff"}, []string{got.header.Get("Content-Encoding"), got.header.Get("X-Content-Type-Options")})
 	}
 }
@@ -73,10 +75,12 @@ func TestEditedReplyKeepsTheUpstreamsHeaders(t *testing.T) {
 	}}
 	r := newRig(t, proxy.Config{Orchestrator: longer}, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("X-Index", "7")
+		w.Header().Set("X-Request-Id", "a load balancer's")
 		_, _ = io.WriteString(w, "ok")
 	})
 	got := r.put(t, "/guarded", "a")
 	equal(t, "reply", []string{"ok, and more", "7"}, []string{got.body, got.header.Get("X-Index")})
+	equal[any](t, "the one ID", r.decision(t)["request_id"], strings.Join(got.header.Values("X-Request-Id"), ","))
 }
 
 func TestWithReport(t *testing.T) {
