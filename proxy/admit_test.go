@@ -57,6 +57,19 @@ func TestDecisionRecords(t *testing.T) {
 			judging(proxy.Verdict{}, errors.New("secret")), 0,
 			record{"level": "error", "verdict": "failed", "status": 500.0, "findings": own("proxy.internal")},
 		},
+		"look-up that failed": {
+			judging(proxy.Verdict{}, diag.Refusal(diag.Upstream, http.StatusInternalServerError, "no_leader", "secret", "")), 0,
+			record{"level": "error", "verdict": "failed", "status": 500.0, "findings": own("no_leader")},
+		},
+		"look-up with a rejected token": {
+			judging(proxy.Verdict{}, diag.Refusal(diag.Upstream, http.StatusForbidden, "token", "secret", "")), 0,
+			record{"verdict": "invalid", "status": 403.0, "findings": own("token")},
+		},
+		"dry run of a faulty job": {
+			judging(proxy.Verdict{}, diag.NewProblem(diag.Upstream, http.StatusInternalServerError, "secret",
+				diag.Diagnostic{Severity: diag.Error, Code: "fault", Pointer: diag.Path{"a"}})), 0,
+			record{"verdict": "invalid", "status": 500.0, "findings": []any{record{"severity": "error", "code": "fault", "pointer": "/a"}}},
+		},
 		"malformed": {
 			fake{decode: func(string) error { return &rewrite.ParseError{Fault: rewrite.FaultSyntax, Reason: "secret"} }},
 			0,

@@ -37,10 +37,21 @@ func (d *decision) outcome() string {
 			return "invalid"
 		case diag.Overloaded:
 			return "overloaded"
+		case diag.Upstream:
+			if blamesCaller(d.problem) {
+				return "invalid"
+			}
 		default:
 		}
 	}
 	return "failed"
+}
+
+// blamesCaller reports whether the upstream refused a look-up for the caller's token or for a fault
+// in what it sent, which is no reason to alert an operator. Nomad gives most such faults a 500.
+func blamesCaller(refusal *diag.Problem) bool {
+	return refusal.Status == http.StatusBadRequest || refusal.Status == http.StatusForbidden ||
+		slices.ContainsFunc(refusal.Errors, func(d diag.Diagnostic) bool { return d.Pointer != nil })
 }
 
 func (d *decision) findings() []diag.Diagnostic {
