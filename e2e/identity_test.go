@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/hashicorp/nomad/api"
 
+	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/internal/lab"
 )
 
@@ -153,6 +154,18 @@ mutate contains {"op": "add", "path": ["Meta", "submitter"], "value": input.iden
 
 		s.register(t, s.job("web"), tokenHeader, writer.SecretID).ok(t)
 		equal(t, "submitter", writer.Name, s.stored(t, "web").Meta["submitter"])
+	})
+}
+
+func TestRejectedTokenGetsNomadsOwnRefusal(t *testing.T) {
+	eachNomad(t, withACLs, func(t *testing.T, nomad *lab.Nomad) {
+		for _, condition := range []string{"input.current.Priority > 90", "count(input.warnings) > 0"} {
+			s := newStack(t, nomad, lab.Files{"needy.rego": "package needy\n\ndeny contains \"no\" if " + condition})
+			for _, token := range []string{"0b0b0b0b-0000-4000-8000-000000000000", "not-a-token"} {
+				refusal := s.register(t, s.job("web"), tokenHeader, token).problem(t, http.StatusForbidden, diag.Upstream)
+				equal(t, condition, api.PermissionDeniedErrorContent, refusal.Detail)
+			}
+		}
 	})
 }
 

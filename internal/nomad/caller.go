@@ -3,6 +3,7 @@ package nomad
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -91,7 +92,7 @@ func (c *caller) read(ctx context.Context, suffix string, t *rewrite.Type) (*rew
 	case reply.Status == http.StatusNotFound:
 		return nil, nil
 	case reply.Status == http.StatusForbidden:
-		return nil, forbidden("read the stored job")
+		return nil, c.forbidden(ctx, "read the stored job")
 	case reply.Status != http.StatusOK:
 		return nil, lookUpFailed("the stored job", reply)
 	}
@@ -136,8 +137,14 @@ func (c *caller) currentJob(ctx context.Context) (*rewrite.Value, error) {
 	return c.current.job, nil
 }
 
-// forbidden starts as Nomad's own refusal does, since clients search for those words.
-func forbidden(need string) *diag.Problem {
+// forbidden explains a refused look-up. It starts as Nomad's own refusal does, since clients search for those words.
+func (c *caller) forbidden(ctx context.Context, need string) *diag.Problem {
+	// No capability would help a token that is mistyped or has expired.
+	if _, err := c.resolve(ctx); err != nil {
+		if rejection, ok := errors.AsType[*diag.Problem](err); ok && rejection.Status == http.StatusForbidden {
+			return rejection
+		}
+	}
 	return diag.Refusal(diag.Forbidden, http.StatusForbidden, "proxy.lookup_forbidden",
 		fmt.Sprintf("Permission denied: the policies need to %s, which takes a token with read-job, yours or the proxy's (--upstream-token-file)", need), "")
 }

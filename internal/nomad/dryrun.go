@@ -33,7 +33,7 @@ func (r *review) dryRun(ctx context.Context, job *rewrite.Value) (*dryRun, error
 	case err != nil:
 		return nil, err
 	case reply.Status == http.StatusForbidden:
-		return nil, forbidden("see Nomad's warnings first")
+		return nil, r.caller.forbidden(ctx, "see Nomad's warnings first")
 	case reply.Status >= http.StatusBadRequest:
 		r.dry = &dryRun{errors: explain.Errors(string(reply.Body), job), failure: reply}
 		return r.dry, nil
