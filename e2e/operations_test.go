@@ -117,11 +117,27 @@ deny contains {"msg": "nobody may dispatch this", "code": "locked"} if {
 	input.operation == "dispatch"
 	input.job.ID == "locked"
 }
+
+deny contains {"msg": "this changes only through its file", "code": "forced"} if {
+	input.operation != "register"
+	input.job.ID == "managed"
+}
+
+deny contains {"msg": "there is a freeze", "code": "forced"} if {
+	input.operation in {"register", "periodic_force"}
+	input.job.ID == "frozen"
+}
 `})
-		for _, job := range []*api.Job{parameterized(s.job("locked")), parameterized(s.job("open")), periodic(s.job("payroll")), periodic(s.job("report"))} {
-			s.seed(t, forbidden(job))
+		for _, id := range []string{"locked", "open"} {
+			s.seed(t, forbidden(parameterized(s.job(id))))
 		}
-		refused := map[string]string{"/v1/job/open/dispatch": "size", "/v1/job/locked/dispatch": "locked", "/v1/job/payroll/periodic/force": "forced"}
+		for _, id := range []string{"frozen", "managed", "payroll", "report"} {
+			s.seed(t, forbidden(periodic(s.job(id))))
+		}
+		refused := map[string]string{
+			"/v1/job/open/dispatch": "size", "/v1/job/locked/dispatch": "locked",
+			"/v1/job/payroll/periodic/force": "forced", "/v1/job/managed/periodic/force": "forced", "/v1/job/frozen/periodic/force": "forced",
+		}
 		if nomad.Version.AtLeast("1.9.7") {
 			refused["/v1/job/locked/dispatch/payload"] = "locked"
 		}
@@ -129,7 +145,7 @@ deny contains {"msg": "nobody may dispatch this", "code": "locked"} if {
 			body := map[string]string{"size": `{"Meta":{"size":"huge"}}`, "locked": "{}"}[code]
 			equal(t, path, []string{"policy.launches." + code}, places(s.send(t, "POST", s.in(path), body).denied(t).Errors))
 		}
-		s.wantStored(t, "locked", "open", "payroll", "report")
+		s.wantStored(t, "frozen", "locked", "managed", "open", "payroll", "report")
 
 		jobs := s.client(t).Jobs()
 		_, _, err := jobs.PeriodicForce("report", nil)

@@ -3,6 +3,7 @@ package nomad
 import (
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"net/http"
 
@@ -174,14 +175,17 @@ func (o *order) judgeDifference(ctx context.Context, policies *policy.Set, job, 
 	if err := o.judge(ctx, policies, job, request); err != nil || len(o.verdict.Errors) == 0 {
 		return err
 	}
-	// With no operation, so that a rule which names this one counts as new, whatever else it names.
-	before := &review{caller: o.caller, job: o.caller.current.job, stored: true}
-	if _, err := before.judge(ctx, policies); err != nil {
+	known, err := o.storedErrors(ctx, policies, register)
+	if err != nil {
 		return err
 	}
-	known := map[fingerprint]bool{}
-	for _, d := range before.outcome.Findings {
-		known[fingerprintOf(d)] = d.Severity == diag.Error || known[fingerprintOf(d)]
+	if len(known) > 0 && policies.JudgesBy("operation") {
+		// A rule that names this operation counts as new, even if it names register too.
+		always, err := o.storedErrors(ctx, policies, noOperation)
+		if err != nil {
+			return err
+		}
+		maps.DeleteFunc(known, func(f fingerprint, _ bool) bool { return !always[f] })
 	}
 	for i, d := range o.review.outcome.Findings {
 		if known[fingerprintOf(d)] && (raised == nil || !d.Pointer.HasPrefix(raised)) {
@@ -190,6 +194,24 @@ func (o *order) judgeDifference(ctx context.Context, policies *policy.Set, job, 
 	}
 	o.verdict = o.review.verdict(policies)
 	return nil
+}
+
+// noOperation gives an input.operation that no rule can name.
+const noOperation = passThrough
+
+// storedErrors returns what the policies hold against the stored job under an operation.
+func (o *order) storedErrors(ctx context.Context, policies *policy.Set, operation kind) (map[fingerprint]bool, error) {
+	stored := &review{caller: o.caller, operation: operation, job: o.caller.current.job, stored: true}
+	if _, err := stored.judge(ctx, policies); err != nil {
+		return nil, err
+	}
+	found := map[fingerprint]bool{}
+	for _, d := range stored.outcome.Findings {
+		if d.Severity == diag.Error {
+			found[fingerprintOf(d)] = true
+		}
+	}
+	return found, nil
 }
 
 func (o *order) Explain(_ context.Context, reply *proxy.Reply) *diag.Problem {
