@@ -206,6 +206,15 @@ var cases = []struct {
 			worker/logs/* +x`,
 	},
 	{
+		name: "blocks of a task that have no line",
+		patches: `
+			x add /TaskGroups/0/Tasks/0/RestartPolicy/Attempts 9
+			y add /TaskGroups/0/Tasks/1/Lifecycle {"Hook": "poststop"}`,
+		want: `
+			web/app (RestartPolicy.Attempts +x)
+			web/helper (Lifecycle +y)`,
+	},
+	{
 		name: "a group",
 		patches: `
 			x add /TaskGroups/0 {"Name": "audit", "Tasks": [{"Name": "agent", "Driver": "docker", "Config": {"image": "audit:1"}}]}`,

@@ -58,6 +58,7 @@ func TestStoredInjectionsAndTheAuthorsEditsAreNotMarked(t *testing.T) {
 		x add /Meta/owner "platform"
 		x add /TaskGroups/0/Networks/0/DynamicPorts/- {"Label": "metrics"}
 		x add /TaskGroups/0/Tasks/0/Env/ZONE "a"
+		x add /TaskGroups/0/Tasks/0/RestartPolicy/Attempts 9
 		x add /TaskGroups/0/Tasks/- {"Name": "logs", "Driver": "docker", "Config": {"image": "logs:1"}}`
 	stored, _ := mutate(t, authored(t, "again"), patches)
 	send(t, nomad, "/v1/jobs", stored)

@@ -59,11 +59,8 @@ func annotateTask(entry *rewrite.Value, task *part) *rewrite.Value {
 	if whole.cause != nil {
 		entry = annotated(entry, whole.credit())
 	}
-	if typeOf(entry) == typeAdded {
-		// Some blocks, such as Lifecycle, have no line in a diff, and neither has a removal from a new task.
-		for _, e := range task.sources {
-			e.walk(func(c *rewrite.Change) { m.marks = append(m.marks, mark{c, c.Op == rewrite.OpRemove}) })
-		}
+	for _, e := range unshown(entry, task) {
+		e.walk(func(c *rewrite.Change) { m.marks = append(m.marks, mark{c, c.Op == rewrite.OpRemove}) })
 	}
 	names := map[string][]string{}
 	for _, made := range m.marks {
@@ -75,6 +72,35 @@ func annotateTask(entry *rewrite.Value, task *part) *rewrite.Value {
 		entry = annotated(entry, shortList(names[credit])+" "+credit)
 	}
 	return entry
+}
+
+// lineless are the blocks of a task that have no line in a diff. VolumeMounts got theirs after Nomad 1.6.
+var lineless = []string{"Lifecycle", "RestartPolicy", "CSIPluginConfig", "VolumeMounts"}
+
+// unshown returns the edits of a task that its entry may have no line for, yet is known to result from.
+// In a new task that is all of them, removals too. In an edited one they may have been stored
+// long ago, so they count only if no line says what else was edited.
+func unshown(entry *rewrite.Value, task *part) (found []*edits) {
+	switch {
+	case typeOf(entry) == typeAdded:
+		return task.sources
+	case typeOf(entry) != typeDeleted && !hasDifference(entry):
+		for _, block := range lineless {
+			found = append(found, task.child(block).sources...)
+		}
+	}
+	return found
+}
+
+func hasDifference(entry *rewrite.Value) bool {
+	for _, key := range []string{"Fields", "Objects"} {
+		for _, line := range entry.Get(key).Items() {
+			if typeOf(line) != typeNone {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func shortList(names []string) string {
