@@ -30,7 +30,7 @@ func (o *Orchestrator) Classify(r *http.Request) proxy.Route {
 func (o *Orchestrator) Decode(r *http.Request, body []byte) (proxy.Admission, error) {
 	route := classify(r)
 	if route.mayRegister(body) {
-		route = route.asRegister()
+		route.kind = register
 	}
 	request, err := o.decode(r, route, body)
 	switch {

@@ -1,6 +1,7 @@
 package nomad
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
 	"net/url"
@@ -122,7 +123,11 @@ func editSuccess(reply *proxy.Reply, edit func(body *rewrite.Value) (*rewrite.Va
 	if len(report.Notices) > 0 {
 		body = body.With("Warnings", rewrite.String(warningsText(report.Notices)))
 	}
+	isPretty := bytes.HasPrefix(reply.Body, []byte("{\n"))
 	reply.Body = proxy.WithReport(body.AppendJSON(nil), report)
+	if indented := new(bytes.Buffer); isPretty && json.Indent(indented, reply.Body, "", "    ") == nil {
+		reply.Body = append(indented.Bytes(), '\n') // as Nomad answers ?pretty
+	}
 }
 
 func upstreamProblem(failure *proxy.Reply) *diag.Problem {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/proxy"
+	"github.com/admissiond/admissiond/rewrite"
 )
 
 func TestWhoWantsJSON(t *testing.T) {
@@ -39,6 +41,33 @@ func TestWhoWantsJSON(t *testing.T) {
 					t.Errorf("%s with %q, format %s: got %v", path, c.headers, format, got)
 				}
 			}
+		}
+	}
+}
+
+func TestEditedSuccessKeepsItsLayout(t *testing.T) {
+	const pretty = `{
+    "Warnings": "1 warning\n\nwarning: d",
+    "notices": [
+        {
+            "severity": "warning",
+            "origin": "policy",
+            "code": "c",
+            "detail": "d"
+        }
+    ]
+}
+`
+	for body, want := range map[string]string{
+		"{\n    \"Warnings\": \"\"\n}\n": pretty,
+		`{"Warnings":""}`:                `{"Warnings":"1 warning\n\nwarning: d","notices":[{"severity":"warning","origin":"policy","code":"c","detail":"d"}]}`,
+	} {
+		reply := &proxy.Reply{Status: http.StatusOK, Body: []byte(body)}
+		editSuccess(reply, func(body *rewrite.Value) (*rewrite.Value, diag.Report) {
+			return body, diag.Report{Notices: []diag.Diagnostic{{Severity: diag.Warning, Origin: diag.FromPolicy, Code: "c", Detail: "d"}}}
+		})
+		if got := string(reply.Body); got != want {
+			t.Errorf("%q became %s, want %s", body, got, want)
 		}
 	}
 }

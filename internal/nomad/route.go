@@ -110,11 +110,6 @@ func (r route) mayRegister(body []byte) bool {
 	return request.Job.ID == r.jobID+r.suffix
 }
 
-func (r route) asRegister() route {
-	r.kind = register
-	return r
-}
-
 func isJobRoute(path string) bool {
 	return path == jobsPath || path == validatePath || strings.HasPrefix(path, jobPrefix) || strings.HasPrefix(path, jobsPath+"/")
 }
