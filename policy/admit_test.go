@@ -60,6 +60,27 @@ func TestMutationRunsToAFixedPointBeforeJudging(t *testing.T) {
 	}
 }
 
+func TestAPolicyMayAddToAListThatAnotherInjected(t *testing.T) {
+	const want = `{"Tasks":[{"Name":"logs","Config":{"args":["-q","a","b","-v"]}}]}`
+	policies := files{
+		"sidecar.rego": `mutate contains {"op": "add", "path": "/Tasks/-", "value": {"Name": "logs", "Config": {"args": ["a", "b"]}}}`,
+		"first.rego":   `mutate contains {"op": "add", "path": ["Tasks", i, "Config", "args", 0], "value": "-q"} if some i, _ in input.job.Tasks`,
+		"last.rego":    `mutate contains {"op": "add", "path": ["Tasks", i, "Config", "args", "-"], "value": "-v"} if some i, _ in input.job.Tasks`,
+	}
+	for doc, changes := range map[string]int{
+		`{}`:                          3,
+		`{"Tasks":[{"Name":"logs"}]}`: 3,
+		`{"Tasks":[{"Name":"logs","Config":{"args":["a","b"]}}]}`:            2,
+		`{"Tasks":[{"Name":"logs","Config":{"args":["a","b","own","-v"]}}]}`: 3,
+		want: 0,
+	} {
+		outcome := policies.admit(t, doc)
+		if got := outcome.Draft.Document(); !got.Equal(subject(t, want).Document) || len(outcome.Changes) != changes {
+			t.Errorf("%s became %s after %d changes, want %d", doc, got, len(outcome.Changes), changes)
+		}
+	}
+}
+
 func TestFrozenSubjectsAreOnlyJudged(t *testing.T) {
 	frozen := subject(t, webJob)
 	frozen.Frozen = true

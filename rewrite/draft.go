@@ -121,11 +121,18 @@ func (d *Draft) lastingEdits() []Change {
 	return changes
 }
 
-// withoutRoundTrips drops the removal of a key that a later patch put back as it was, and that patch.
+// withoutRoundTrips drops the removal of a key, or the cutting back of a list, that
+// later patches have undone, and those patches.
 func (d *Draft) withoutRoundTrips(changes []Change) []Change {
 	var restored []diag.Path
 	for _, c := range changes {
-		if c.Op == OpRemove && index(c.Path[len(c.Path)-1]) < 0 && d.doc.At(c.Path) != nil && d.doc.At(c.Path).Equal(c.Value) {
+		var was *Value
+		if c.Op == OpRemove && index(c.Path[len(c.Path)-1]) < 0 {
+			was = c.Value
+		} else if c.Old.Kind() == KindList {
+			was = c.Old
+		}
+		if was != nil && d.doc.At(c.Path) != nil && d.doc.At(c.Path).Equal(was) {
 			restored = append(restored, c.Path)
 		}
 	}

@@ -75,6 +75,11 @@ func relate(outer, inner *wish) relation {
 			return outerPrevails
 		}
 		return disagree
+	case outer.open && inner.action == insert && len(inner.Path) == len(outer.Path)+1:
+		if outer.met {
+			return independent
+		}
+		return outerPrevails // until the next round, when the list is the policy's
 	case inner.Op == OpDefault && outer.Op != OpDefault:
 		return outerPrevails
 	case outer.Op == OpDefault && inner.Op != OpDefault && inner.action != remove:

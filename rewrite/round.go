@@ -27,6 +27,8 @@ type wish struct {
 	at     target
 	// met wishes need no edit, but still count in disagreements.
 	met bool
+	// open marks the list of a named item, to which other policies may add.
+	open bool
 }
 
 // Round applies patches whose paths all refer to the document as it is now,
@@ -206,6 +208,10 @@ func (r *planner) addItem(p Patch, at target, item *Value) {
 // merge sets the parts of value on what is there, and leaves its other parts alone.
 func (r *planner) merge(p Patch, at target, value *Value) {
 	switch {
+	case value.Kind() == KindList && !merges(at.typ):
+		p.Value = value
+		r.wish(p, set, at, same(r.withoutInsertions(at), value, at.typ, at.field))
+		r.wishes[len(r.wishes)-1].open = true
 	case value.IsNull() || !merges(at.typ) || (value.Len() == 0 && at.value.IsNull()):
 		r.set(p, at, value)
 	case at.typ.Is(ShapeList):
@@ -220,6 +226,18 @@ func (r *planner) merge(p Patch, at target, value *Value) {
 			r.sweep(p, at, value)
 		}
 	}
+}
+
+// withoutInsertions returns a list less the items that earlier rounds put in it.
+func (r *planner) withoutInsertions(at target) *Value {
+	list := at.value
+	for i := list.Len() - 1; i >= 0 && list.Kind() == KindList; i-- {
+		item := at.path.Index(i)
+		if slices.ContainsFunc(r.changes(), func(c Change) bool { return c.Op != OpRemove && c.Old == nil && slices.Equal(c.Path, item) }) {
+			list = list.splice(i, 1)
+		}
+	}
+	return list
 }
 
 // sweep removes the author's other keys from a map of free JSON, such as a
