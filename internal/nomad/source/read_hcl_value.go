@@ -145,6 +145,12 @@ func (r *hclReader) member(n *node) bool {
 	return true
 }
 
+// atBrokenHeredoc reports whether "<<" comes next without opening a heredoc, as
+// when a space follows the marker. The lines below would be taken for HCL.
+func (r *hclReader) atBrokenHeredoc() bool {
+	return r.at(hclsyntax.TokenLessThan) && r.tokens[1].Type == hclsyntax.TokenLessThan
+}
+
 // skip moves to the end of an expression, however deep that is. If a secret name
 // is given a value on the way, as in merge({auth = ...}), it hides the rest.
 func (r *hclReader) skip(ends setting) bool {
@@ -158,7 +164,7 @@ func (r *hclReader) skip(ends setting) bool {
 			open = append(open, closer)
 		case len(open) > 0 && kind == open[len(open)-1]:
 			open = open[:len(open)-1]
-		case slices.Contains(unexpected, kind):
+		case slices.Contains(unexpected, kind), r.atBrokenHeredoc():
 			r.hide(span{hideFrom, len(r.text)})
 			return false
 		}

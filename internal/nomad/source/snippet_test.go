@@ -32,6 +32,8 @@ func TestSnippet(t *testing.T) {
 		"a variable":           {`variable "v" { default = ["x", "y"] }`, line(1, 10, 13), `variable «"v"» { default = [***, ***] }`},
 		"a dynamic template":   {`dynamic "template" { for_each = ["x"] }`, line(1, 1, 8), `«dynamic» "template" { for_each = [***] }`},
 		"inside a heredoc":     {"template {\n data = <<E\n x ${y}\nE\n}", line(3, 6, 7), "«***»"},
+		"a broken heredoc":     {"template {\n data = <<E \n a = 1\n }\n b = 'x'\nE\n}", line(5, 6, 7), "«***»"},
+		"that heredoc":         {"job \"a\" {\n name = <<E \nx\nE\n}", line(2, 9, 10), " name = «<»<E "},
 		"an unclosed secret":   {"env {\n A = \"x\n B = \"y\"\n}", line(2, 6, 7), " A = «***»"},
 		"a missing equals":     {"env {\n A \"x\"\n}", line(2, 4, 7), " «***»"},
 		"a brace too many":     {"env {\n A = \"x\" }\n B = \"y\"\n}", line(3, 2, 3), "«***»"},
