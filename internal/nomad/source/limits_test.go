@@ -73,7 +73,7 @@ func TestEffortIsBounded(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	for _, text := range []string{
-		testdata("plain.nomad.hcl"), testdata("computed.nomad.hcl"), testdata("plain.json"),
+		testdata("plain.nomad.hcl"), testdata("computed.nomad.hcl"), testdata("plain.json"), testdata("syntax.nomad.json"),
 		`job "a" { meta = { k = ["v", -1, {}] } }`, "env {\nA = <<E\n${x}\nE\n} /* c */", `{"Job":{"ID":"a","Env":[1,"\u00e9"]}}`,
 	} {
 		f.Add(text, uint8(1), uint8(3))

@@ -24,7 +24,7 @@ type hclReader struct {
 
 // readHCL returns the outline of text, or nil if it is malformed, and its secrets in any case.
 func readHCL(text string) (*node, []span) {
-	if countPieces(text) > maxPieces || strings.HasPrefix(text, "\uFEFF") {
+	if countPieces(text) > maxPieces || strings.HasPrefix(text, byteOrderMark) {
 		return nil, []span{{0, len(text)}}
 	}
 	r := hclReader{masker: masker{text: text}, tokens: scan(text)}

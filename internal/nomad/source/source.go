@@ -37,14 +37,7 @@ func Parse(text, format string, job *rewrite.Value) *Map {
 	if len(text) > maxBytes || (format != "hcl2" && format != "json") {
 		return nil
 	}
-	text = strings.TrimPrefix(text, "\uFEFF")
-	read, bind := readHCL, bindHCL
-	// Nomad takes HCL's own JSON syntax as "hcl2", and its secrets need masking too.
-	if format == "json" || strings.HasPrefix(strings.TrimSpace(text), "{") {
-		read, bind = readJSON, bindJSON
-	}
-	file, secrets := read(text)
-	m := &Map{text: newDocument(text), secrets: withoutCredentials(text, secrets)}
+	m, file, bind := outline(text, format)
 	if file != nil && job != nil {
 		if root := bind(file, job); isSameJob(root) {
 			m.job = root
@@ -52,6 +45,25 @@ func Parse(text, format string, job *rewrite.Value) *Map {
 	}
 	return m
 }
+
+const byteOrderMark = "\uFEFF"
+
+// outline returns a Map that gives only snippets, the text's outline unless it is malformed, and how to lay that over a job.
+func outline(text, format string) (_ *Map, file *node, bind func(*node, *rewrite.Value) *place) {
+	text = strings.TrimPrefix(text, byteOrderMark)
+	read, bind := readHCL, bindHCL
+	if format == "json" || looksLikeJSON(text) {
+		read, bind = readJSON, bindJSON
+	}
+	file, secrets := read(text)
+	// Nomad takes HCL's own JSON syntax as "hcl2".
+	if format == "hcl2" && looksLikeJSON(text) && file.member("job") != nil {
+		file, bind = asHCL(file), bindHCL
+	}
+	return &Map{text: newDocument(text), secrets: withoutCredentials(text, secrets)}, file, bind
+}
+
+func looksLikeJSON(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "{") }
 
 // Locate returns where the part of the job at path was written, or nil if that
 // is not certain. For a part that was not written it returns the header of the
@@ -65,6 +77,10 @@ func (m *Map) Locate(path diag.Path) *diag.Source {
 	if n == nil {
 		return nil
 	}
+	return m.rangeOf(n)
+}
+
+func (m *Map) rangeOf(n *node) *diag.Source {
 	start, end := m.text.position(n.whole.from), m.text.position(n.whole.to)
 	marked := n.marked
 	if m.text.position(marked.from).line != start.line {

@@ -125,6 +125,46 @@ func TestComputedAndRearrangedParts(t *testing.T) {
 	}
 }
 
+func TestHCLsJSONSyntax(t *testing.T) {
+	text, job := testdata("syntax.nomad.json"), parseJob(testdata("syntax.json"))
+	m := Parse(text, "hcl2", job)
+	for line, pointers := range map[int]string{
+		4:  "/ID /Type /Update/Stagger",
+		7:  "/Datacenters/1",
+		8:  "/Meta/owner",
+		9:  "G/1/Tasks/1/Vault/Role",
+		11: "/Constraints/0/LTarget /Constraints/0/Operand",
+		12: "/Constraints/1/RTarget",
+		16: "G/1 G/1/Name G/1/Update",
+		18: "G/1/Count",
+		20: "G/1/Networks/0/DynamicPorts/0/Label",
+		21: "G/1/Networks/0/ReservedPorts/0/Value",
+		22: "G/1/Networks/0/DynamicPorts/1/To",
+		24: "G/1/Volumes/data/Type",
+		26: "G/1/Tasks/0/Driver",
+		27: "G/1/Tasks/1/User",
+		29: "G/1/Tasks/1/Env/A",
+		32: "G/1/Tasks/1/Config/mount/1/type",
+		33: "G/1/Tasks/1/Config/labels/0/task",
+		35: "G/1/Tasks/1/ScalingPolicies/0/Max",
+		36: "G/1/Tasks/1/Artifacts/0 G/1/Tasks/1/Artifacts/1/GetterSource",
+		40: "G/1/Tasks/1/Artifacts/2/GetterSource",
+		45: "G/2/Count",
+		47: "G/0/Tasks/0/Driver",
+	} {
+		for p := range strings.FieldsSeq(pointers) {
+			if got := lineOf(m.Locate(pointer(p))); got != line {
+				t.Errorf("%s: got line %d, want %d", p, got, line)
+			}
+		}
+	}
+	for path := range everyPath(job) {
+		if at := m.Locate(path); at == nil || strings.Contains(at.Snippet.Text, "SECRET") {
+			t.Errorf("%s: got %+v", path, at)
+		}
+	}
+}
+
 func TestRanges(t *testing.T) {
 	text := "job \"é\" {\n\tmeta { \u00e9 = \"界\" }\n  priority = -5 # low\n  datacenters = [\n    \"a\"]\n  region = <<E\nx\nE\n}"
 	m := Parse(text, "hcl2", parseJob(`{"ID":"é","Meta":{"é":"界"},"Priority":-5,"Datacenters":["a"],"Region":"x\n"}`))
