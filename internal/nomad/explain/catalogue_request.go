@@ -63,7 +63,7 @@ func requestMessages() []*section {
 		}},
 		{name: "not_found", messages: []message{
 			{name: "source", says: "job source not found"},
-			{name: "version", says: "job versions not found", also: []string{"version … not found", `tag "…" not found`}},
+			{name: "version", says: "job versions not found", also: []string{"version … not found", `job "…" version … not found`, `tag "…" not found`}},
 			{name: "job", says: "job not found", also: []string{`job "…" not found`, "parameterized job not found", "Unknown job"}, hint: "check the job's ID and namespace"},
 			{name: "allocation", says: "alloc not found", also: []string{"Unknown allocation"}},
 			{name: "deployment", says: "deployment not found", also: []string{"Unknown deployment"}},

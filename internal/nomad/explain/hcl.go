@@ -27,24 +27,22 @@ func ParseErrors(text, hcl, variables string) []diag.Diagnostic {
 		return Errors(text, nil)
 	}
 	body, inVariables := strings.CutPrefix(body, variablesFailure)
-	variableLines := strings.Split(variables, "\n")
-	var snippets *source.Map
+	job, values := source.NewRefused(hcl), source.NewRefused(variables)
 	var found []diag.Diagnostic
 	for _, fault := range splitHCL(body) {
 		m, _, _ := catalogue().hcl.lookUp(fault.text)
 		d := m.diagnostic(diag.Error, fault.text)
 		switch at := fault.at; {
 		case at == nil:
+			if name, ok := unsetVariable(fault.text); ok {
+				d.Source = job.Variable(name)
+			}
 		case inVariables || slices.Contains(onlyInVariables, m.name):
 			d.Hint = fmt.Sprintf("the fault is in the variables, at line %d, column %d", at.Line, at.Column)
-		case slices.Contains(inEitherText, m.name) && at.Line <= len(variableLines) && at.Column <= len(variableLines[at.Line-1]):
+		case mayBeIn(values, m, *at):
 			d.Hint = fmt.Sprintf("the fault is at line %d, column %d, of the job or of the variables", at.Line, at.Column)
 		default:
-			if snippets == nil {
-				snippets = source.Parse(hcl, "hcl2", nil)
-			}
-			at.Snippet = snippets.Snippet(*at)
-			d.Source = at
+			d.Source = job.Range(*at)
 		}
 		found = append(found, d)
 	}
@@ -52,6 +50,25 @@ func ParseErrors(text, hcl, variables string) []diag.Diagnostic {
 		return []diag.Diagnostic{unknownMessage.diagnostic(diag.Error, strings.TrimSpace(text))}
 	}
 	return found
+}
+
+// unsetVariable returns the name in the one message that comes without a range but has a place.
+func unsetVariable(text string) (name string, ok bool) {
+	rest, ok := strings.CutPrefix(text, "Unset variable ")
+	quoted, _ := strconv.QuotedPrefix(rest)
+	name, err := strconv.Unquote(quoted)
+	return name, ok && err == nil
+}
+
+// mayBeIn reports whether the variables can have a fault of that kind at that range.
+func mayBeIn(variables *source.Refused, m *message, at diag.Source) bool {
+	if m.name == "unknown_reference" {
+		// There it can only be an attribute of a literal, as in 1.2.x, and the range starts at the dot.
+		first, _ := variables.ByteAt(at)
+		return first == '.'
+	}
+	_, exists := variables.ByteAt(at)
+	return exists && slices.Contains(inEitherText, m.name)
 }
 
 type hclFault struct {
@@ -99,22 +116,31 @@ func hclMessages() []*section {
 			"Missing key/value separator", "Missing argument separator", "Missing expression", "Invalid expression",
 			"Invalid multi-line string", "Invalid character", "Invalid escape sequence", "Invalid block definition",
 			"Invalid single-argument block", "Invalid argument name", "Invalid string literal", "Extra characters after",
-			"Unexpected comma", "Argument definition required", "Unsupported operator",
+			"Unexpected comma", "Argument definition required", "Unsupported operator", "Invalid number literal",
+			"Invalid 'for' ", "Invalid attribute name", "Invalid template control", "Invalid template directive", "Missing attribute value",
+			"Missing close bracket", "Missing closing", "Missing open parenthesis", "Missing false expression", "Missing function name", "Extra characters in",
+			"Unexpected end of template",
+			// In HCL's JSON syntax.
+			"Invalid JSON ", "Invalid start of value", "Invalid array value", "Invalid object property name", "Extraneous data after",
+			"Mismatched ", "Trailing comma in", "Missing value", "Missing JSON value", "Missing array element", "Missing object value",
+			"Missing property value colon", "Missing attribute seperator", //nolint:misspell // HCL's spelling
 		}},
-		{name: "unknown_argument", says: "Unsupported argument"},
+		{name: "unknown_argument", says: "Unsupported argument", also: []string{"Extraneous JSON object property"}},
 		{name: "unknown_block", says: "Unsupported block type"},
 		{name: "unexpected_block", says: "Unexpected … block"},
 		{name: "argument_missing", says: "Missing required argument"},
 		{name: "job_missing", says: "Missing job block"},
-		{name: "label", says: "Missing name for", also: []string{"Extraneous label", "Missing type for"}},
+		{name: "label", says: "Missing …; All … blocks must have", also: []string{"Extraneous label", "Missing block label", "Invalid scaling policy name"}},
 		{name: "duplicate", says: "Duplicate ", also: []string{"Attribute redefined"}},
 		{name: "value_unknown", says: "Unsuitable value type; Unsuitable value: value must be known", hint: "this follows from another error in the same expression"},
 		{name: "duration", says: "Unsuitable value type; Unsuitable duration", hint: `write it as in "30s", "5m" or "1h30m"`},
-		{name: "value_type", says: "Unsuitable value", also: []string{"Incorrect attribute value type", "Invalid default value"}},
+		{name: "value_type", says: "Unsuitable value", also: []string{"Incorrect attribute value type", "Incorrect JSON value type", "Invalid default value"}},
 		{name: "unknown_reference", says: "Unsupported attribute", also: []string{"Unknown variable"}},
 		{name: "file_function", says: "Error in function call…filesystem function disabled", hint: "the API cannot read files: parse the job with the nomad CLI, or pass the content in a variable"},
 		{name: "function", says: "Error in function call", also: []string{"Call to unknown function", "Invalid function argument", "Not enough function arguments", "Too many function arguments"}},
 		{name: "constant_required", says: "Variables not allowed", also: []string{"Function calls not allowed"}},
+		{name: "variable_type", says: "Invalid type specification", hint: "write the type without quotes, as in string, number, bool or list(string)"},
+		{name: "variable_default", says: "Invalid value for default variable"},
 		{name: "variable_unset", says: "Unset variable", hint: "give it a value, or a default in its variable block"},
 		{name: "variable_value", says: "Invalid value for variable", also: []string{"Invalid value for varfile variable"}},
 		{name: "variable_undeclared", says: "Undefined variable", also: []string{"Variable declaration in a"}},
