@@ -120,7 +120,7 @@ func mistypedJob(path string) func(*node) *node {
 		if path != "" && group.has(path) {
 			return nil
 		}
-		return invalid("job/Type", noneOf("", "service", "batch", "system", "sysbatch"))(group)
+		return invalid("job/Type", all(present, noneOf("service", "batch", "system", "sysbatch")))(group)
 	}
 }
 

@@ -53,6 +53,14 @@ func TestWholeDiagnostic(t *testing.T) {
 	}
 }
 
+func TestAnEmptyJobTypeIsBlamedForWhatItForbids(t *testing.T) {
+	const leaf = `Job type "" does not allow update block`
+	job := parseJob(t, []byte(`{"Type": "", "Update": {"Canary": 1}, "TaskGroups": [{"Name": "web"}]}`))
+	if diff := cmp.Diff([]string{"update.job_type|/Type|" + leaf}, summary(Errors(list(inGroup("web", leaf)), job))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestErrors(t *testing.T) {
 	for name, c := range map[string]struct {
 		text string
@@ -78,9 +86,9 @@ func TestErrors(t *testing.T) {
 			list(inGroup("web", inTask("ghost", "Missing task driver")), inGroup("ghost", "Task group count can't be negative")),
 			[]string{"task.driver_missing|/TaskGroups/0|Missing task driver", "group.count_negative||Task group count can't be negative"},
 		},
-		"a name that the values do not settle gets what its bearers share": {
+		"a name that the values do not settle gets the block around its bearers": {
 			list(inGroup("web", inTask("twin", "Missing task driver"))),
-			[]string{"task.driver_missing|/TaskGroups/0/Tasks|Missing task driver"},
+			[]string{"task.driver_missing|/TaskGroups/0|Missing task driver"},
 		},
 		"bearers that all fail pair up in order": {
 			list(inGroup("web", inTask("twin", "x"), inTask("twin", "y"))),

@@ -158,14 +158,15 @@ func (n *node) path() diag.Path {
 }
 
 // commonPath returns the deepest place that holds all of nodes, or nil if that is only the job.
-func commonPath(nodes []*node) (common diag.Path) {
-	for i, n := range nodes {
-		path := n.path()
-		if i == 0 {
-			common = path
-		}
-		for !path.HasPrefix(common) {
-			common = common[:len(common)-1]
+func commonPath(nodes []*node) diag.Path {
+	if len(nodes) == 0 {
+		return nil
+	}
+	holder, common := nodes[0], nodes[0].path()
+	for _, n := range nodes[1:] {
+		// A list of blocks is shown as its first block, which may be none of nodes.
+		for path := n.path(); !path.HasPrefix(common) || (len(path) > len(common) && holder.holdsBlocks()); {
+			holder, common = holder.parent, common[:len(common)-1]
 		}
 	}
 	if len(common) == 0 {
@@ -173,3 +174,5 @@ func commonPath(nodes []*node) (common diag.Path) {
 	}
 	return common
 }
+
+func (n *node) holdsBlocks() bool { return n.typ != nil && n.typ.Elem.Is(rewrite.ShapeStruct) }
