@@ -82,14 +82,14 @@ func TestCheckSaysWhatServeSays(t *testing.T) {
 	})
 }
 
-// withoutFile takes away what check adds: the file, which every diagnostic must have, and the lines of changes.
+// withoutFile takes away what check adds: the file, which every diagnostic must have.
 func withoutFile(t *testing.T, report diag.Report, file string) (bare diag.Report) {
 	t.Helper()
 	for _, d := range report.All() {
 		if d.Source == nil || d.Source.File != file {
 			t.Fatalf("%s does not name %s", d.Code, file)
 		}
-		if d.Source.File = ""; d.Source.Line == 0 || d.Severity == diag.Change {
+		if d.Source.File = ""; d.Source.Line == 0 {
 			d.Source = nil
 		}
 		bare.Add(d)
