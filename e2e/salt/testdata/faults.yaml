@@ -218,6 +218,121 @@
       {% endmacro %}
   want: [{code: jinja_undefined, sls: items_in_macro, variable: "wall.get('rules', {})", hint: "a list"}]
 
+- name: block_in_child
+  files:
+    block_in_child.sls: |
+      {% extends 'block_in_child/layout.jinja' %}
+      {% block head %}warm-up: test.nop{% endblock %}
+      {% block body %}
+      listen:
+        test.nop:
+          - comment: the port of {{ grains.id }}
+          - name: {{ grains.id }}:{{ port }} <<0
+      {% endblock %}
+    block_in_child/layout.jinja: |
+      {% block head %}{% endblock %}
+      {% block body %}
+      unused-{{ port }}: test.nop
+      {% endblock %}
+  want: [{code: jinja_undefined, sls: block_in_child, variable: port}]
+
+- name: block_in_parent
+  files:
+    block_in_parent.sls: |
+      {% extends 'block_in_parent/layout.jinja' %}
+      {% block body %}
+      listen: test.nop
+      {{ super() }}
+      {% endblock %}
+    block_in_parent/layout.jinja: |
+      {% block body %}
+      announce:
+        test.nop:
+          - name: {{ pillar.motd }} <<0
+      {% endblock %}
+  want: [{code: jinja_undefined, sls: block_in_parent, variable: pillar.motd}]
+
+- name: block_in_same_file
+  files:
+    block_in_same_file.sls: |
+      {% block body %}
+      listen:
+        test.nop:
+          - name: {{ port }} <<0
+      {% endblock %}
+  want: [{code: jinja_undefined, sls: block_in_same_file, variable: port}]
+
+- name: block_error
+  files:
+    block_error.sls: |
+      {% extends 'block_error/layout.jinja' %}
+      {% block body %}
+      share-{{ 1 // 0 }}: test.nop <<0
+      {% endblock %}
+    block_error/layout.jinja: |
+      first: test.nop
+      {% block body %}{% endblock %}
+  want: [{code: jinja_error, sls: block_error}]
+
+- name: block_with_two_suspects
+  files:
+    block_with_two_suspects.sls: |
+      {% extends 'block_with_two_suspects/layout.jinja' %}
+      {% block body %}
+      {% if false %}quiet-{{ port }}: test.nop{% endif %}
+      {{ super() }}
+      {% endblock %}
+    block_with_two_suspects/layout.jinja: |
+      {% block body %}
+      loud-{{ port }}: test.nop
+      {% endblock %}
+  want: [{code: jinja_undefined, sls: block_with_two_suspects, variable: port}]
+
+- name: block_beside_the_fault
+  files:
+    block_beside_the_fault.sls: |
+      {% include 'block_beside_the_fault/child.jinja' %}
+    block_beside_the_fault/child.jinja: |
+      {% extends 'block_beside_the_fault/layout.jinja' %}
+      {%- block name -%} {{ grains.id }} port {%- endblock -%}
+    block_beside_the_fault/layout.jinja: |
+      first: test.nop
+      {% block name %}{% endblock %}-{{ port }}: test.nop <<0
+  want: [{code: jinja_undefined, sls: block_beside_the_fault, variable: port}]
+
+- name: block_around_a_failure
+  files:
+    block_around_a_failure.sls: |
+      {% extends 'block_around_a_failure/layout.jinja' %}
+      {% block body %}listen: test.nop{% endblock %}
+    block_around_a_failure/layout.jinja: |
+      {% block body %}{% endblock %}
+      verify: test.fail_without_changes <<0
+  want: [{code: state_failed, sls: block_around_a_failure, state_id: verify}]
+
+- name: block_in_template
+  files:
+    block_in_template/init.sls: |
+      site-config:
+        file.managed:
+          - name: $DIR/out/site.conf
+          - source: salt://block_in_template/site.conf
+          - template: jinja
+    block_in_template/site.conf: |
+      {% extends 'block_in_template/server.conf' %}
+      {% block root %}
+      root {{ pillar.docroot }}; <<0
+      {% endblock %}
+    block_in_template/server.conf: |
+      {% extends 'block_in_template/base.conf' %}
+      {% block server %}
+      server { {% block root %}{% endblock %} }
+      {% endblock %}
+    block_in_template/base.conf: |
+      # Managed by Salt.
+      {% block server %}{% endblock %}
+  want: [{code: jinja_undefined, sls: block_in_template, state_id: site-config, variable: pillar.docroot}]
+
 - name: key_in_template
   files:
     key_in_template/init.sls: |

@@ -186,12 +186,12 @@ func (c Code) Callees() []string {
 	return callees
 }
 
-// Imports reports whether the code is an import or an include.
+// Imports reports whether the code is an import, an include or an extends.
 func (c Code) Imports() bool {
-	return slices.Contains([]string{"from", "import", "include", "import_yaml", "import_json"}, c.at(0))
+	return slices.Contains([]string{"from", "import", "include", "extends", "import_yaml", "import_json"}, c.at(0))
 }
 
-// Template returns the file that an import or include names, as [Code.Concatenation] does.
+// Template returns the file that such a tag names, as [Code.Concatenation] does.
 func (c Code) Template(known map[string]string) string {
 	if !c.Imports() {
 		return ""

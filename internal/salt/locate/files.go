@@ -205,7 +205,7 @@ func (f *file) variables() map[string]string {
 	return known
 }
 
-// imported returns the file that a tag of f imports or includes, or nil.
+// imported returns the file that a tag of f imports, includes or extends, or nil.
 func (s *search) imported(f *file, tag jinja.Piece) *file {
 	if !jinja.Parse(tag.Code()).Imports() {
 		return nil

@@ -13,13 +13,25 @@ var openAtEnd = regexp.MustCompile(`Unexpected end of template.*needs to be clos
 
 // placeJinja places a Jinja error in the file that has its excerpt.
 func (s *search) placeJinja(f *file) {
-	given := s.Clue.Excerpt.Number
-	if s.Code == explain.JinjaSyntax {
+	switch given := s.Clue.Excerpt.Number; {
+	case s.Code == explain.JinjaSyntax:
 		s.place(f, s.unclosed(f, given))
-		return
+	case f.opensBlock(given):
+		s.inBlock(f, given)
+	default:
+		s.placeCulprit(f, given)
 	}
-	// The excerpt may end before the tag does, and start after the value was read.
-	if variable, hint := explain.Culprit(s.Detail, &explain.Excerpt{Lines: f.lines, Marked: given - 1, Number: given}); variable != s.Variable {
+}
+
+// excerpt returns the whole file, with one line marked.
+func (f *file) excerpt(line int) *explain.Excerpt {
+	return &explain.Excerpt{Lines: f.lines, Marked: line - 1, Number: line}
+}
+
+// placeCulprit places the expression that failed at a line.
+func (s *search) placeCulprit(f *file, given int) {
+	// Salt's excerpt may end before the tag does, and start after the value was read.
+	if variable, hint := explain.Culprit(s.Detail, f.excerpt(given)); variable != s.Variable {
 		s.Variable, s.Hint = variable, hint
 	}
 	s.place(f, f.lineOf(s.Variable, given))

@@ -138,12 +138,14 @@ func FuzzSource(f *testing.F) {
 	}
 	f.Add(`The function "b c" in state "x" in SLS "a" has whitespace`, "x:\n  a.b\n  - c\n")
 	f.Add("Referenced state does not exist for requisite [watch: (a: b)] in state [x] in SLS [a]", "x:\n  a.b:\n  - watch: [a: b]\n")
+	f.Add("Rendering SLS 'base:a' failed: Jinja variable 'x' is undefined\n/minion/files/base/b(1):\n---\n{% block c %}    <======================\n---",
+		"{% block c %}\n{% extends 'b' %}{{ super() }}{% block c %}{% endblock %}{{ x }}{% endblock %}")
 	f.Fuzz(func(t *testing.T, text, source string) {
 		for _, found := range findingsFor(t, compileError(text), "web1") {
 			given := found.Source
 			server := &fileServer{ask: serve(source), turns: make(chan struct{}, parallelism)}
 			(&search{ctx: t.Context(), Finding: &found, server: server, mayRender: true}).run()
-			if found.Source != given && found.Source.Line > strings.Count(source, "\n")+1 {
+			if found.Source != nil && found.Source != given && found.Source.Line > strings.Count(source, "\n")+1 {
 				t.Fatalf("got line %d", found.Source.Line)
 			}
 		}

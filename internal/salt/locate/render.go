@@ -36,7 +36,8 @@ func (s *search) mayRerun(f *file) bool {
 
 // render runs the Jinja of f again on the finding's minion. It returns nil if it may not or cannot.
 func (s *search) render(f *file) *view {
-	if !s.mayRerun(f) {
+	// A parent's output has no marks, and would be taken for more of the child's.
+	if !s.mayRerun(f) || f.extends() != nil {
 		return nil
 	}
 	template, context := numbered(f), rewrite.Object()

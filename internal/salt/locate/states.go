@@ -129,7 +129,7 @@ func (s *search) candidateFiles() []*file {
 	return slices.DeleteFunc(s.walk(), func(f *file) bool { return f.sls != s.SLS })
 }
 
-// libraries returns the files that f's Jinja imports or includes, and theirs.
+// libraries returns the files that f's Jinja imports, includes or extends, and theirs.
 func (s *search) libraries(f *file) []*file {
 	files := []*file{f}
 	for i := 0; i < len(files) && len(files) < maxFiles; i++ {
