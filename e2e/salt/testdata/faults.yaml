@@ -181,6 +181,59 @@
       {% endmacro %}
   want: [{code: yaml_syntax, sls: yaml_in_macro, hint: "quote"}]
 
+- name: value_in_macro
+  render: true
+  files:
+    value_in_macro.sls: |
+      {% import 'value_in_macro/jobs.jinja' as jobs %}
+      {{ jobs.quiet('rotate') }}
+      {{ jobs.nightly('sweep', 'echo done: all') }}
+    value_in_macro/jobs.jinja: |
+      {% macro quiet(job) %}
+      {{ job }}:
+        test.nop:
+          - name: {{ job }}
+      {% endmacro %}
+      {% macro command(text) -%}
+      - comment: nightly
+      - name: {{ text }} <<0
+      {%- endmacro %}
+      {% macro nightly(job, text) %}
+      {{ job }}:
+        test.nop:
+          {{ command(text) | indent(4) }}
+      {% endmacro %}
+  want: [{code: yaml_syntax, sls: value_in_macro}]
+
+- name: value_in_include
+  render: true
+  files:
+    value_in_include.sls: |
+      {% set minute = '*/5' %}
+      first: test.nop
+      {% include 'value_in_include/cron.jinja' %}
+    value_in_include/cron.jinja: |
+      sweep:
+        test.nop:
+          - hour: {{ 3 }}
+          - minute: {{ minute }} <<0
+  want: [{code: yaml_syntax, sls: value_in_include, hint: "quote"}]
+
+- name: value_in_one_of_two_macro_lines
+  render: true
+  files:
+    value_in_one_of_two_macro_lines.sls: |
+      {% macro pair(first, second) %}
+      one:
+        test.nop:
+          - name: {{ first }}
+      two:
+        test.nop:
+          - name: {{ second }}
+      {% endmacro %}
+      {{ pair('fine', 'not: fine') }} <<0
+  want: [{code: yaml_syntax, sls: value_in_one_of_two_macro_lines}]
+
 - name: imported_yaml
   files:
     imported_yaml/init.sls: |

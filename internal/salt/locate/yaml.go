@@ -19,7 +19,7 @@ func (s *search) inYAML(f *file) {
 	}
 	at := s.syntaxError(f.sketch())
 	if at == nil {
-		// Rendering would blame the line that calls a faulty macro.
+		// A fault that is written in a macro needs no rendering.
 		for _, library := range s.libraries(f) {
 			if at := s.syntaxError(library.sketch()); at != nil {
 				s.placeYAML(library, at)
@@ -30,9 +30,9 @@ func (s *search) inYAML(f *file) {
 	if at == nil || !at.certain {
 		if output := s.render(f); output != nil {
 			if rendered := s.syntaxError(output); rendered != nil {
-				at = rendered
+				f, at = s.writerOf(f, *rendered)
 			} else if s.Clue.Line > 0 && s.Clue.Line <= len(output.lines) && !isSyntax(s.Detail) {
-				at = &output.lines[s.Clue.Line-1]
+				f, at = s.writerOf(f, output.lines[s.Clue.Line-1])
 			}
 		}
 	}
