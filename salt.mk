@@ -8,14 +8,15 @@ test-tools: salt-tools
 salt-tools: $(SALT_VERSIONS:%=$(TOOLS)/salt-%/installed) ## Install the Salt releases for the live tests
 	@:
 
-# Salt's requirements are installed apart from it, to leave out two. It asks for a very recent certifi,
-# which mirrors may lack and a lab without TLS never reads; libcloud serves salt-cloud alone.
+# Salt's requirements are installed apart from it, to leave out three. It asks for a very recent certifi,
+# which mirrors may lack and a lab without TLS never reads; libcloud serves salt-cloud alone; and timelib,
+# an optional parser of dates, takes a minute to compile.
 $(TOOLS)/salt-%/installed:
 	@echo "Installing Salt $* into .tools/"
 	@$(PYTHON) -m venv --clear $(@D)
 	@$(@D)/bin/pip install --quiet --disable-pip-version-check --no-compile --no-deps salt==$*
 	@$(@D)/bin/python -c 'from importlib.metadata import requires; print(*requires("salt"), sep="\n")' \
-		| grep -Ev '^(certifi|apache-libcloud)' >$(@D)/requirements.txt
+		| grep -Ev '^(certifi|apache-libcloud|timelib)' >$(@D)/requirements.txt
 	@$(@D)/bin/pip install --quiet --disable-pip-version-check --no-compile --no-warn-conflicts \
 		--requirement $(@D)/requirements.txt $(SALT_EXTRAS)
 	@touch $@

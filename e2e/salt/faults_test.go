@@ -1,6 +1,7 @@
 package salt_test
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"net/http"
@@ -32,9 +33,11 @@ type finding struct {
 	Code, SLS, Variable string
 	StateID             string `yaml:"state_id"`
 	// Hint is a part of the hint.
-	Hint  string
-	Place string `yaml:"-"`
+	Hint, Place string
 }
+
+// Each call costs Salt seconds of processor time, so by default the releases take turns.
+var everyFault = flag.Bool("every-fault", false, "plant each fault in every Salt release, not in one")
 
 var placeMark = regexp.MustCompile(` <<(\d)$`)
 
@@ -78,7 +81,10 @@ func testFaults(t *testing.T, salt *lab.Salt) {
 	must(t, yaml.Unmarshal([]byte(strings.ReplaceAll(string(text), "$DIR", salt.Dir)), &faults))
 	proxies := map[bool]*lab.Proxy{false: newProxy(t, salt, nil), true: newProxy(t, salt, nil, "--salt-locate", "render")}
 
-	for _, f := range faults {
+	for i, f := range faults {
+		if !*everyFault && lab.SaltVersions[i%len(lab.SaltVersions)] != salt.Version {
+			continue
+		}
 		t.Run(f.Name, func(t *testing.T) {
 			if !f.Alone {
 				t.Parallel()

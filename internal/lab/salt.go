@@ -33,6 +33,7 @@ var saltResolver string
 // A Salt is a running master with its salt-api and one minion.
 // The minion applies states to this machine, so they must stay inside Dir.
 type Salt struct {
+	Version string
 	// URL is the address of salt-api.
 	URL string
 	// Dir holds the file roots base/ and dev/, and the pillar root pillar/.
@@ -59,7 +60,7 @@ func NewSalt(t testing.TB, version string) *Salt {
 	account, err := user.Current()
 	must(t, err)
 
-	salt := &Salt{URL: fmt.Sprint("http://127.0.0.1:", ports[0]), Dir: dir, bin: filepath.Join(environment, "bin")}
+	salt := &Salt{Version: version, URL: fmt.Sprint("http://127.0.0.1:", ports[0]), Dir: dir, bin: filepath.Join(environment, "bin")}
 	settings := strings.NewReplacer("$DIR", dir, "$USER", account.Username,
 		"$API", fmt.Sprint(ports[0]), "$PUBLISH", fmt.Sprint(ports[1]), "$RETURN", fmt.Sprint(ports[2]))
 	Files{
