@@ -3,6 +3,7 @@
 # `call` is laid over {client: local, tgt: web1, fun: state.apply, arg: [NAME], kwarg: {test: true}}; null removes a key.
 # Files are under base/ unless they name another root, and $DIR is the lab's folder.
 # A line that ends in " <<N" is the place of want[N]; the mark is not written to the file.
+# `place` gives a file without a line, as line 0.
 # `render` says that the place needs --salt-locate render. `alone` cases own a top file.
 
 - name: args_as_mapping
@@ -280,7 +281,9 @@
       listen:
         test.nop:
           - comment: the port of {{ grains.id }}
-          - name: {{ grains.id }}:{{ port }} <<0
+          - name: {{ grains.id }}
+          - port: {{ port }} <<0
+          - next: {{ port }}
       {% endblock %}
     block_in_child/layout.jinja: |
       {% block head %}{% endblock %}
@@ -320,6 +323,7 @@
     block_error.sls: |
       {% extends 'block_error/layout.jinja' %}
       {% block body %}
+      first-{{ 4 // 2 }}: test.nop
       share-{{ 1 // 0 }}: test.nop <<0
       {% endblock %}
     block_error/layout.jinja: |
@@ -362,6 +366,46 @@
       {% block body %}{% endblock %}
       verify: test.fail_without_changes <<0
   want: [{code: state_failed, sls: block_around_a_failure, state_id: verify}]
+
+- name: block_called_by_name
+  files:
+    block_called_by_name.sls: |
+      {% extends 'block_called_by_name/layout.jinja' %}
+      {% block app %}{{ app_name }}{% endblock %} <<0
+    block_called_by_name/layout.jinja: |
+      {{ self.app() }}-config: test.nop
+      {% block app %}{% endblock %}-service: test.nop
+  want: [{code: jinja_undefined, sls: block_called_by_name, variable: app_name}]
+
+- name: block_with_a_computed_key
+  files:
+    block_with_a_computed_key.sls: |
+      {% block body %}
+      # For {{ grains.id }}.
+      {% for key in ['id'] %}
+      {{ pillar[key] }}: test.nop
+      {% endfor %}
+      {% endblock %}
+  want: [{code: jinja_undefined, sls: block_with_a_computed_key, place: "salt://block_with_a_computed_key.sls:0"}]
+
+- name: block_overridden
+  files:
+    block_overridden.sls: |
+      {% extends 'block_overridden/layout.jinja' %}
+      {% block body %}
+      {{ 'web' }}-config: test.fail_without_changes <<0
+      {% endblock %}
+      {% block checks %}{{ super() }}{% endblock %}
+    block_overridden/layout.jinja: |
+      {% block body %}
+      web-config: test.fail_without_changes
+      {% endblock %}
+      {% block checks %}
+      verify: test.fail_without_changes <<1
+      {% endblock %}
+  want:
+    - {code: state_failed, sls: block_overridden, state_id: web-config}
+    - {code: state_failed, sls: block_overridden, state_id: verify}
 
 - name: block_in_template
   files:

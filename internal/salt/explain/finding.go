@@ -66,6 +66,8 @@ type Clue struct {
 	Line, Column int
 	// Excerpt is set if Jinja failed.
 	Excerpt *Excerpt
+	// BlockLine is where Jinja failed in a {% block %}. Only errors with a traceback tell.
+	BlockLine int
 }
 
 // A Part says what to look for.

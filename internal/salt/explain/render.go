@@ -17,6 +17,7 @@ var (
 	excerptHeader = regexp.MustCompile(`(?m)(?:; line (\d+)\n|^(\S.*)\((\d+)\):)\n---\n`)
 	cachedFile    = regexp.MustCompile(`(?:^.*?/(?:minion|master)|^.*?)/files/([^/]+)/(.+)`)
 	slsFrame      = regexp.MustCompile(`(?m)^  File "(.*\.sls)", line (\d+)`)
+	blockFrame    = regexp.MustCompile(`(?m)^  File ".*", line (\d+), in block '`)
 	yamlMark      = regexp.MustCompile(`(?m)^  in "[^"]*", line (\d+), column (\d+).*`)
 	conflictingID = regexp.MustCompile(`^found conflicting ID '(.*)'$`)
 	yamlProblem   = regexp.MustCompile(`^(?:found |did not find |could not (?:find|determine) |expected |but found |` +
@@ -107,6 +108,9 @@ func jinjaError(text string) (Finding, bool) {
 	found.Clue.Excerpt, found.Clue.Env = excerptOf(text)
 	if excerpt := found.Clue.Excerpt; excerpt != nil {
 		found.Clue.Part = Jinja
+		if frames := blockFrame.FindAllStringSubmatch(text, -1); frames != nil {
+			found.Clue.BlockLine, _ = strconv.Atoi(frames[len(frames)-1][1])
+		}
 		found.Source = &diag.Source{Line: excerpt.Number}
 		if excerpt.Path != "" {
 			found.Source.File = URL(found.Clue.Env, excerpt.Path)
@@ -125,7 +129,7 @@ func jinjaError(text string) (Finding, bool) {
 	case strings.HasPrefix(found.Detail, "Jinja syntax error: Unable to load json from ") && found.Clue.Excerpt != nil:
 		found.Clue.Part = LoadedData
 	case strings.Contains(text, "\njinja2.exceptions.TemplateNotFound: "):
-		found.Hint = "no such template: the name is a path from the root of the saltenv, or starts with ./"
+		found.Hint = "no such template: the name is a path from the root of the saltenv"
 	default:
 		found.Variable, found.Hint = Culprit(found.Detail, found.Clue.Excerpt)
 	}

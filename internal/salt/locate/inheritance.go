@@ -8,18 +8,8 @@ import (
 	"github.com/admissiond/admissiond/internal/salt/jinja"
 )
 
-// Salt reports a fault inside a {% block %} at the line that opens the block in the
-// outermost parent, although the code that ran is usually a child's.
-
 // A lineage is a template, the one that it extends, and so on.
 type lineage []*file
-
-// A spot is a line of a file, and the code of the tags that start on it.
-type spot struct {
-	file *file
-	line int
-	code string
-}
 
 // blockName returns the name of the block that a tag opens, or "".
 func blockName(tag jinja.Piece) string {
@@ -29,8 +19,44 @@ func blockName(tag jinja.Piece) string {
 	return ""
 }
 
-func (f *file) opensBlock(line int) bool {
-	return slices.ContainsFunc(f.pieces, func(tag jinja.Piece) bool { return tag.Line+1 == line && blockName(tag) != "" })
+// tagsInBlocks yields each tag, with the names of the blocks that are open after it.
+func (f *file) tagsInBlocks(yield func(tag jinja.Piece, open []string) bool) {
+	var open []string
+	for _, tag := range f.pieces {
+		if name := blockName(tag); name != "" {
+			open = append(open, name)
+		} else if tag.Keyword() == "endblock" && len(open) > 0 {
+			open = open[:len(open)-1]
+		}
+		if !yield(tag, open) {
+			return
+		}
+	}
+}
+
+// overrides reports whether a line of an ancestor is in a block that a descendant replaces, without super().
+func (l lineage) overrides(ancestor *file, line int) bool {
+	var around []string
+	for tag, open := range ancestor.tagsInBlocks {
+		if tag.Line+1 >= line {
+			break
+		}
+		around = slices.Clone(open)
+	}
+	for _, descendant := range l[:max(0, slices.Index(l, ancestor))] {
+		replaced := map[string]bool{}
+		for tag, open := range descendant.tagsInBlocks {
+			if name := blockName(tag); name != "" {
+				replaced[name] = true
+			} else if len(open) > 0 && tag.Kind != jinja.Comment && jinja.Parse(tag.Code()).Uses("super") {
+				replaced[open[len(open)-1]] = false
+			}
+		}
+		if slices.ContainsFunc(around, func(name string) bool { return replaced[name] }) {
+			return true
+		}
+	}
+	return false
 }
 
 // extends returns the tag that names the file's parent, or nil.
@@ -39,33 +65,6 @@ func (f *file) extends() *jinja.Piece {
 		return &f.pieces[i]
 	}
 	return nil
-}
-
-// inBlock places a fault that Salt gives at a line of parent which opens a block.
-func (s *search) inBlock(parent *file, given int) {
-	s.Source = nil
-	run := blockRun{lineage: s.lineageTo(parent), entered: map[*jinja.Piece]bool{}}
-	if run.lineage == nil {
-		return
-	}
-	run.follow(len(run.lineage)-1, "", slices.DeleteFunc(slices.Clone(parent.pieces), func(tag jinja.Piece) bool { return tag.Line+1 != given }))
-
-	suspects := slices.DeleteFunc(slices.Clone(run.lines), func(at spot) bool { return s.ctx.Err() == nil && !s.mayFailAt(at) })
-	if len(suspects) == 0 {
-		suspects = run.lines
-	}
-	switch {
-	case len(suspects) == 1:
-		s.placeCulprit(suspects[0].file, suspects[0].line)
-	case len(suspects) > 1 && !slices.ContainsFunc(suspects, func(at spot) bool { return at.file != suspects[0].file }):
-		s.place(suspects[0].file, 0)
-	}
-}
-
-// mayFailAt reports whether a line's code has an expression that fits the error, or a variable that stores one.
-func (s *search) mayFailAt(at spot) bool {
-	expression, _ := explain.Culprit(s.Detail, at.file.excerpt(at.line))
-	return expression != "" && (uses(at.code, expression) || at.file.lineOf(expression, at.line) != at.line)
 }
 
 // lineageTo returns the templates that led to parent, or nil unless there is just one way.
@@ -118,56 +117,4 @@ func (s *search) lineageOf(f *file) (l lineage) {
 		f = s.imported(f, *tag)
 	}
 	return l
-}
-
-// A blockRun collects the lines of code that blocks run, in the versions that override the others.
-type blockRun struct {
-	lineage lineage
-	entered map[*jinja.Piece]bool
-	lines   []spot
-}
-
-// enter follows a block in the first template that has it, from the given generation up.
-func (r *blockRun) enter(name string, from int) {
-	for generation := from; generation < len(r.lineage); generation++ {
-		f := r.lineage[generation]
-		if i := slices.IndexFunc(f.pieces, func(tag jinja.Piece) bool { return blockName(tag) == name }); i >= 0 {
-			if opener := &f.pieces[i]; !r.entered[opener] {
-				r.entered[opener] = true
-				r.follow(generation, name, f.pieces[i+1:])
-			}
-			return
-		}
-	}
-}
-
-// follow reads tags up to the end of the block that they are in. The text of an inner block runs only if nothing overrides it.
-func (r *blockRun) follow(generation int, block string, tags []jinja.Piece) {
-	depth := 0
-	for _, tag := range tags {
-		switch word := tag.Keyword(); {
-		case word == "block":
-			if depth++; depth == 1 {
-				r.enter(blockName(tag), 0)
-			}
-		case word == "endblock" && depth > 0:
-			depth--
-		case word == "endblock" && block != "":
-			return
-		case depth > 0, tag.Kind == jinja.Text, tag.Kind == jinja.Comment, word == "else", strings.HasPrefix(word, "end"):
-		default:
-			r.add(spot{r.lineage[generation], tag.Line + 1, tag.Code()})
-			if jinja.Parse(tag.Code()).Uses("super") {
-				r.enter(block, generation+1)
-			}
-		}
-	}
-}
-
-func (r *blockRun) add(at spot) {
-	if last := len(r.lines) - 1; last >= 0 && r.lines[last].file == at.file && r.lines[last].line == at.line {
-		r.lines[last].code += "\n" + at.code
-		return
-	}
-	r.lines = append(r.lines, at)
 }

@@ -16,7 +16,7 @@ func (s *search) placeJinja(f *file) {
 	switch given := s.Clue.Excerpt.Number; {
 	case s.Code == explain.JinjaSyntax:
 		s.place(f, s.unclosed(f, given))
-	case f.opensBlock(given):
+	case f.runsBlock(given):
 		s.inBlock(f, given)
 	default:
 		s.placeCulprit(f, given)

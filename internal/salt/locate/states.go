@@ -54,8 +54,10 @@ func (s *search) findState() []match {
 	}
 	if !slices.ContainsFunc(matches, func(m match) bool { return m.fit >= exact }) {
 		for _, f := range files {
+			lineage := s.lineageOf(f)
 			for _, library := range s.libraries(f) {
-				matches = append(matches, s.matches(f, library.sketch())...)
+				found := s.matches(f, library.sketch())
+				matches = append(matches, slices.DeleteFunc(found, func(m match) bool { return lineage.overrides(library, m.at.number) })...)
 			}
 		}
 	}
