@@ -122,7 +122,7 @@ func (r *blockRun) follow(generation int, block string, tags []jinja.Piece) {
 			for _, name := range calledBlocks(tag) {
 				r.enter(name, 0)
 			}
-			if jinja.Parse(tag.Code()).Uses("super") {
+			if callsSuper(tag) {
 				r.enter(block, generation+1)
 			}
 		}

@@ -19,6 +19,10 @@ func blockName(tag jinja.Piece) string {
 	return ""
 }
 
+func callsSuper(tag jinja.Piece) bool {
+	return tag.Kind != jinja.Comment && jinja.Parse(tag.Code()).Uses("super")
+}
+
 // tagsInBlocks yields each tag, with the names of the blocks that are open after it.
 func (f *file) tagsInBlocks(yield func(tag jinja.Piece, open []string) bool) {
 	var open []string
@@ -36,6 +40,10 @@ func (f *file) tagsInBlocks(yield func(tag jinja.Piece, open []string) bool) {
 
 // overrides reports whether a line of an ancestor is in a block that a descendant replaces, without super().
 func (l lineage) overrides(ancestor *file, line int) bool {
+	generation := slices.Index(l, ancestor)
+	if generation < 1 {
+		return false
+	}
 	var around []string
 	for tag, open := range ancestor.tagsInBlocks {
 		if tag.Line+1 >= line {
@@ -43,12 +51,12 @@ func (l lineage) overrides(ancestor *file, line int) bool {
 		}
 		around = slices.Clone(open)
 	}
-	for _, descendant := range l[:max(0, slices.Index(l, ancestor))] {
+	for _, descendant := range l[:generation] {
 		replaced := map[string]bool{}
 		for tag, open := range descendant.tagsInBlocks {
 			if name := blockName(tag); name != "" {
 				replaced[name] = true
-			} else if len(open) > 0 && tag.Kind != jinja.Comment && jinja.Parse(tag.Code()).Uses("super") {
+			} else if len(open) > 0 && callsSuper(tag) {
 				replaced[open[len(open)-1]] = false
 			}
 		}
@@ -74,7 +82,7 @@ func (s *search) lineageTo(parent *file) (found lineage) {
 	}
 	var ways []lineage
 	for _, root := range s.renderedFiles() {
-		for _, f := range append([]*file{root}, s.libraries(root)...) {
+		for _, f := range s.withLibraries(root) {
 			if way := s.lineageOf(f); way[len(way)-1].path == parent.path {
 				ways = append(ways, way)
 			}
@@ -92,19 +100,14 @@ func (s *search) lineageTo(parent *file) (found lineage) {
 }
 
 // renderedFiles returns the files that Salt may have begun to render when it failed.
-func (s *search) renderedFiles() (files []*file) {
-	if s.Clue.Part != explain.Template {
-		if f := s.namedSLS(); f != nil {
-			files = append(files, f)
-		}
-		return files
+func (s *search) renderedFiles() []*file {
+	if s.Clue.Part == explain.Template {
+		return s.sourceFiles(s.findState())
 	}
-	for _, m := range s.findState() {
-		for _, source := range sourcesOf(m.state) {
-			files = append(files, s.sources(m.sls.env, source.value)...)
-		}
+	if f := s.namedSLS(); f != nil {
+		return []*file{f}
 	}
-	return files
+	return nil
 }
 
 func (s *search) lineageOf(f *file) (l lineage) {

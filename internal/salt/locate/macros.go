@@ -19,15 +19,21 @@ func (p span) has(line int) bool { return p.first <= line && line <= p.last }
 
 // writerOf moves a rendered line of f to the source line that has its text, if just one has.
 func (s *search) writerOf(f *file, rendered line) (*file, *line) {
+	if rendered.joined > 0 { // it has the text of two lines
+		return f, &rendered
+	}
 	var matches []match
 	for _, part := range s.pulledIn(span{f, rendered.number, rendered.number}) {
 		for _, l := range part.file.sketch().lines {
-			if score := fit(strings.TrimSpace(l.text), strings.TrimSpace(rendered.text)); score > 0 && l.text != "" && part.has(l.number) {
+			if l.text == "" || !part.has(l.number) {
+				continue
+			}
+			if score := fit(strings.TrimSpace(l.text), strings.TrimSpace(rendered.text)); score > 0 {
 				matches = append(matches, match{file: part.file, at: &node{line: l}, fit: score})
 			}
 		}
 	}
-	if matches = best(matches); len(matches) == 1 && rendered.joined == 0 {
+	if matches = best(matches); len(matches) == 1 {
 		f, rendered.number = matches[0].file, matches[0].at.number
 	}
 	return f, &rendered
@@ -64,7 +70,7 @@ func (s *search) pulledIn(start span) []span {
 // macros returns the macros of f and its libraries, by name.
 func (s *search) macros(f *file) map[string][]span {
 	macros := map[string][]span{}
-	for _, library := range append([]*file{f}, s.libraries(f)...) {
+	for _, library := range s.withLibraries(f) {
 		var open []jinja.Piece
 		for _, tag := range library.pieces {
 			switch last := len(open) - 1; {

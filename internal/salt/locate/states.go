@@ -132,7 +132,10 @@ func (s *search) candidateFiles() []*file {
 }
 
 // libraries returns the files that f's Jinja imports, includes or extends, and theirs.
-func (s *search) libraries(f *file) []*file {
+func (s *search) libraries(f *file) []*file { return s.withLibraries(f)[1:] }
+
+// withLibraries returns f, then its libraries.
+func (s *search) withLibraries(f *file) []*file {
 	files := []*file{f}
 	for i := 0; i < len(files) && len(files) < maxFiles; i++ {
 		for _, tag := range files[i].pieces {
@@ -143,7 +146,7 @@ func (s *search) libraries(f *file) []*file {
 			}
 		}
 	}
-	return files[1:]
+	return files
 }
 
 // best keeps the matches that fit best, one for each line.

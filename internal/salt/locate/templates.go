@@ -55,17 +55,22 @@ func (s *search) inTemplate() {
 	}
 }
 
-func (s *search) sourcesShowing(states []match) (showing []*file) {
+func (s *search) sourcesShowing(states []match) []*file {
+	return slices.DeleteFunc(s.sourceFiles(states), func(f *file) bool { return !f.shows(s.Clue.Excerpt) })
+}
+
+// sourceFiles returns the files that the states' sources may stand for, each once.
+func (s *search) sourceFiles(states []match) (files []*file) {
 	for _, m := range states {
 		for _, source := range sourcesOf(m.state) {
 			for _, f := range s.sources(m.sls.env, source.value) {
-				if f.shows(s.Clue.Excerpt) && !slices.Contains(showing, f) {
-					showing = append(showing, f)
+				if !slices.Contains(files, f) {
+					files = append(files, f)
 				}
 			}
 		}
 	}
-	return showing
+	return files
 }
 
 func sourcesOf(state *node) (sources []element) {
