@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/lowstate"
 	"github.com/admissiond/admissiond/internal/salt/review"
 	"github.com/admissiond/admissiond/proxy"
@@ -19,7 +19,7 @@ import (
 )
 
 // functionName admits no shell command, which is what fun holds under ssh's raw_shell.
-var functionName = regexp.MustCompile(`^\w{1,64}\.\w{1,64}$`)
+var functionName = lazyregexp.New(`^\w{1,64}\.\w{1,64}$`)
 
 // Describe implements [proxy.Admission]. The operation is apply if any call's is, or else plan if any call's is.
 func (a *admission) Describe() (string, []zap.Field) {
@@ -40,7 +40,7 @@ func (a *admission) Describe() (string, []zap.Field) {
 			if this := call.Operation(); operation != lowstate.Apply && this != lowstate.Other {
 				operation = this
 			}
-			if functionName.MatchString(call.Function()) {
+			if functionName().MatchString(call.Function()) {
 				functions = append(functions, call.Function())
 			}
 		}

@@ -3,9 +3,9 @@ package salt
 import (
 	"context"
 	"net/http"
-	"regexp"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/lowstate"
 	"github.com/admissiond/admissiond/rewrite"
 )
@@ -37,11 +37,11 @@ var posts = map[string]route{
 
 var (
 	// A step that starts with punctuation could name a private attribute.
-	hookPath   = regexp.MustCompile(`^/hook(/[A-Za-z0-9][\w.:@-]*)*$`)
-	jobPath    = regexp.MustCompile(`^/jobs/[^/]+$`)
-	grainsPath = regexp.MustCompile(`^/minions(/[^/]*)?$`)
+	hookPath   = lazyregexp.New(`^/hook(/[A-Za-z0-9][\w.:@-]*)*$`)
+	jobPath    = lazyregexp.New(`^/jobs/[^/]+$`)
+	grainsPath = lazyregexp.New(`^/minions(/[^/]*)?$`)
 	// prefixPath is what the proxy accepts as a root_prefix. Its steps are too plain to reach any object but the root.
-	prefixPath = regexp.MustCompile(`^(/[A-Za-z0-9][\w.-]{0,63}){1,4}$`)
+	prefixPath = lazyregexp.New(`^(/[A-Za-z0-9][\w.-]{0,63}){1,4}$`)
 )
 
 // routeOf returns the route of a request whose path starts with prefix.
@@ -51,13 +51,13 @@ func routeOf(r *http.Request, prefix string) route {
 		if known, ok := posts[path]; ok {
 			return known
 		}
-		if !hookPath.MatchString(path) {
+		if !hookPath().MatchString(path) {
 			return unknown
 		}
 	case r.Method != http.MethodGet:
-	case jobPath.MatchString(path):
+	case jobPath().MatchString(path):
 		return readJob
-	case grainsPath.MatchString(path):
+	case grainsPath().MatchString(path):
 		return readGrains
 	}
 	return passThrough
@@ -79,7 +79,7 @@ func (o *Orchestrator) discoverPrefix(ctx context.Context, r *http.Request) {
 			continue
 		}
 		prefix := path[:end]
-		if !prefixPath.MatchString(prefix) {
+		if !prefixPath().MatchString(prefix) {
 			return
 		}
 		if routeOf(r, prefix) != unknown && o.API.HasRootAt(ctx, prefix) {

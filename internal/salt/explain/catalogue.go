@@ -1,24 +1,25 @@
 package explain
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 )
 
 // A message is one of Salt's sentences. Its named groups fill a finding.
 type message struct {
-	pattern *regexp.Regexp
+	pattern lazyregexp.Regexp
 	code    string
 	part    Part
 	hint    string
 }
 
 // placeholder is {sls} and the like in a message, or {} for a part that does not matter.
-var placeholder = regexp.MustCompile(`\{(env|sls|id|function|name|word|module|target|)\}`)
+var placeholder = lazyregexp.New(`\{(env|sls|id|function|name|word|module|target|)\}`)
 
-// sentence compiles a pattern for the start of a message.
-func sentence(pattern string) *regexp.Regexp {
-	return regexp.MustCompile(`(?s)^` + strings.ReplaceAll(placeholder.ReplaceAllString(pattern, `(?P<$1>.*?)`), `?P<>`, `?:`))
+// sentence returns the pattern for the start of a message.
+func sentence(pattern string) lazyregexp.Regexp {
+	return lazyregexp.New(`(?s)^` + strings.ReplaceAll(placeholder().ReplaceAllString(pattern, `(?P<$1>.*?)`), `?P<>`, `?:`))
 }
 
 const (
@@ -100,12 +101,12 @@ var functionMessages = []message{
 // match returns the finding for the first of the messages that fits.
 func match(messages []message, text string) (Finding, bool) {
 	for _, m := range messages {
-		groups := m.pattern.FindStringSubmatch(text)
+		groups := m.pattern().FindStringSubmatch(text)
 		if groups == nil {
 			continue
 		}
 		group := func(name string) string {
-			if i := m.pattern.SubexpIndex(name); i > 0 {
+			if i := m.pattern().SubexpIndex(name); i > 0 {
 				return groups[i]
 			}
 			return ""

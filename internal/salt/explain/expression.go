@@ -3,23 +3,23 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/jinja"
 )
 
 var (
-	undefinedName = regexp.MustCompile(`^Jinja variable (?:'([^']+)' is undefined|` +
+	undefinedName = lazyregexp.New(`^Jinja variable (?:'([^']+)' is undefined|` +
 		`parameter '(\w+)' was not provided|the template .* does not export the requested name '(\w+)')`)
-	missingMember = regexp.MustCompile(`^Jinja variable '?(?:[\w.]*\.)?(\w+)(?: object)?'? ` +
+	missingMember = lazyregexp.New(`^Jinja variable '?(?:[\w.]*\.)?(\w+)(?: object)?'? ` +
 		`has no (?:attribute|element) '?(.*?)'?$`)
-	badOperands = regexp.MustCompile(`unsupported operand type\(s\) for (\S+?):|` +
+	badOperands = lazyregexp.New(`unsupported operand type\(s\) for (\S+?):|` +
 		`'(\S+)' not supported between|can only concatenate`)
-	badInput = regexp.MustCompile(`^Jinja error: (?:'\w+' object (?:has no attribute 'items'|` +
+	badInput = lazyregexp.New(`^Jinja error: (?:'\w+' object (?:has no attribute 'items'|` +
 		`is not iterable)|object of type '\w+' has no len)`)
-	badLoop = regexp.MustCompile(`object is not iterable|values to unpack|cannot unpack non-iterable`)
+	badLoop = lazyregexp.New(`object is not iterable|values to unpack|cannot unpack non-iterable`)
 )
 
 // plainTypes have a fixed set of attributes, so a missing one means that the value has the wrong type.
@@ -42,16 +42,16 @@ var (
 // FailingExpression returns the undefined or wrong-typed expression behind a Jinja error,
 // as written, and a hint. The expression is empty unless just one fits.
 func FailingExpression(message string, excerpt *Excerpt) (expression, hint string) {
-	if parts := undefinedName.FindStringSubmatch(message); parts != nil {
+	if parts := undefinedName().FindStringSubmatch(message); parts != nil {
 		return parts[1] + parts[2] + parts[3],
 			"set, pass or import it first; a template gets variables through the state's context"
 	}
 	marked, earlier := tagsOf(excerpt)
-	if parts := missingMember.FindStringSubmatch(message); parts != nil {
+	if parts := missingMember().FindStringSubmatch(message); parts != nil {
 		return missing(parts[1], parts[2], marked, earlier, excerpt != nil && excerpt.Marked+1 == excerpt.Number)
 	}
 	var suspects []string
-	operator := badOperands.FindStringSubmatch(message)
+	operator := badOperands().FindStringSubmatch(message)
 	for _, code := range marked {
 		switch {
 		case operator != nil:
@@ -70,10 +70,10 @@ func FailingExpression(message string, excerpt *Excerpt) (expression, hint strin
 		case strings.Contains(message, "dictionary update sequence"):
 			suspects = append(suspects, code.Arguments("update")...)
 			hint = ".update() takes a mapping"
-		case badLoop.MatchString(message) && code.Iterated() != "":
+		case badLoop().MatchString(message) && code.Iterated() != "":
 			suspects = append(suspects, code.Iterated())
 			hint = "a loop takes a list, or a mapping's .items() for pairs"
-		case badInput.MatchString(message):
+		case badInput().MatchString(message):
 			suspects = append(suspects, code.Filtered(listFilters)...)
 		case strings.Contains(message, "object is not callable"):
 			suspects = append(suspects, code.Callees()...)

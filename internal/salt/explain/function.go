@@ -2,10 +2,10 @@ package explain
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/lowstate"
 	"github.com/admissiond/admissiond/rewrite"
 )
@@ -44,7 +44,7 @@ func share(whole *rewrite.Value, i int, call lowstate.Call) *rewrite.Value {
 
 // yesOrNoFunction matches the functions that answer a question, such as service.status. They may set a retcode when
 // the answer is no, which is not a failure.
-var yesOrNoFunction = regexp.MustCompile(`\.(is_|has_)|(exists|status|available|missing|enabled|disabled)$`)
+var yesOrNoFunction = lazyregexp.New(`\.(is_|has_)|(exists|status|available|missing|enabled|disabled)$`)
 
 func functionReturn(function string, ret, retcode *rewrite.Value, compound bool) (findings []Finding) {
 	if retcode == nil {
@@ -63,7 +63,7 @@ func functionReturn(function string, ret, retcode *rewrite.Value, compound bool)
 	case len(findings) > 0:
 	case runsStates(function) && ret.Kind() == rewrite.KindObject && ret.Len() == 0:
 		// Salt fails a run that has no states.
-	case ret.Kind() == rewrite.KindBool && yesOrNoFunction.MatchString(function): // no is an answer
+	case ret.Kind() == rewrite.KindBool && yesOrNoFunction().MatchString(function): // no is an answer
 	case function == "file.grep" && ret.Get("retcode").Int() == 1: // and so is grep's for no match
 	case failed:
 		findings = []Finding{functionFailure(function, ret, retcode.Int())}
@@ -110,20 +110,20 @@ func namesFailure(function string, ret *rewrite.Value) bool {
 }
 
 var (
-	raised = regexp.MustCompile(`^(?:The minion function caused an exception: |` +
+	raised = lazyregexp.New(`^(?:The minion function caused an exception: |` +
 		`Exception occurred in (?:runner|wheel) \S+: |Traceback \(most)`)
 	// A compound call and a wheel let these escape, where a plain call has a sentence for each.
-	raisedForName = regexp.MustCompile(`(?s)direct_call\.py[^\n]*\n(?:    [^\n]*\n)*TypeError: ` +
+	raisedForName = lazyregexp.New(`(?s)direct_call\.py[^\n]*\n(?:    [^\n]*\n)*TypeError: ` +
 		`'str' object is not callable|Error: '\S+' is not available\.`)
-	raisedForArguments = regexp.MustCompile(`^(?:TypeError: \w+\(\) (?:missing|takes|got) |` +
+	raisedForArguments = lazyregexp.New(`^(?:TypeError: \w+\(\) (?:missing|takes|got) |` +
 		`salt\.exceptions\.SaltInvocationError: )`)
 	// Salt 3008 fails alike on a wheel that it lacks and on one whose arguments do not fit.
-	raisedBeforeWheel = regexp.MustCompile(`(?s)^Exception occurred in wheel .*variable 'proc_fn'`)
-	builtInWheel      = regexp.MustCompile(`^(?:key\.(?:(?:accept|delete|reject)(?:_dict)?|list(?:_all)?|` +
+	raisedBeforeWheel = lazyregexp.New(`(?s)^Exception occurred in wheel .*variable 'proc_fn'`)
+	builtInWheel      = lazyregexp.New(`^(?:key\.(?:(?:accept|delete|reject)(?:_dict)?|list(?:_all)?|` +
 		`(?:name|glob)_match|print|finger(?:_master)?|gen(?:_accept|_keys|_signature)?|master_key_str)|` +
 		`(?:file|pillar)_roots\.(?:find|list_env|list_roots|read|write)|` +
 		`config\.(?:values|apply|update_config)|error\.error|minions\.connected)$`)
-	usage = regexp.MustCompile(`(?s)^(Passed invalid arguments[^\n]*).*`)
+	usage = lazyregexp.New(`(?s)^(Passed invalid arguments[^\n]*).*`)
 )
 
 // functionFailure explains the return of a function that is known to have failed.
@@ -133,19 +133,19 @@ func functionFailure(function string, ret *rewrite.Value, retcode int64) Finding
 		text = own // the rest is the help of functions whose names start alike
 	}
 	if found, known := match(functionMessages, text); known {
-		found.Detail = usage.ReplaceAllString(found.Detail, "$1")
+		found.Detail = usage().ReplaceAllString(found.Detail, "$1")
 		return found
 	}
 	switch detail := cause(text); {
-	case !raised.MatchString(text):
+	case !raised().MatchString(text):
 		return failure(FunctionFailed, fmt.Sprintf("%s failed with retcode %d", function, retcode),
 			"its output is under return")
-	case raisedBeforeWheel.MatchString(text) && builtInWheel.MatchString(function):
+	case raisedBeforeWheel().MatchString(text) && builtInWheel().MatchString(function):
 		return failure(BadArguments, function+" lacks an argument, or does not take one",
 			"give a wheel's arguments as top-level keys, or as both arg and kwarg")
-	case raisedBeforeWheel.MatchString(text), raisedForName.MatchString(text):
+	case raisedBeforeWheel().MatchString(text), raisedForName().MatchString(text):
 		return unknownFunction(function)
-	case raisedForArguments.MatchString(detail):
+	case raisedForArguments().MatchString(detail):
 		return failure(BadArguments, detail, "")
 	default:
 		return failure(Exception, detail, "")

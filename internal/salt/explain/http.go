@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"html"
 	"net/http"
-	"regexp"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/lowstate"
 	"github.com/admissiond/admissiond/rewrite"
 )
 
-var pageReason = regexp.MustCompile(`(?s)<p>(.*?)</p>(?:\s*<pre id="traceback">(.*?)</pre>)?`)
+var pageReason = lazyregexp.New(`(?s)<p>(.*?)</p>(?:\s*<pre id="traceback">(.*?)</pre>)?`)
 
 // PageText returns what one of CherryPy's error pages says, and any other body as it is.
 func PageText(body string) string {
-	if parts := pageReason.FindStringSubmatch(body); parts != nil {
+	if parts := pageReason().FindStringSubmatch(body); parts != nil {
 		body = html.UnescapeString(parts[1] + "\n" + parts[2])
 	}
 	return strings.TrimSpace(body)

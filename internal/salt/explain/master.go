@@ -1,9 +1,9 @@
 package explain
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/lowstate"
 	"github.com/admissiond/admissiond/internal/salt/pyyaml"
 	"github.com/admissiond/admissiond/rewrite"
@@ -88,7 +88,7 @@ func innerReturn(call lowstate.Call, ret *rewrite.Value) (findings []Finding) {
 	return findings
 }
 
-var masterError = regexp.MustCompile(`^(?:\nPassed invalid arguments: |Exception occurred in (?:runner|wheel) \S+: )`)
+var masterError = lazyregexp.New(`^(?:\nPassed invalid arguments: |Exception occurred in (?:runner|wheel) \S+: )`)
 
 // masterFailure explains a runner's or a wheel's failure. A runner with bad arguments claims success.
 func masterFailure(call lowstate.Call, ret, success *rewrite.Value) []Finding {
@@ -96,13 +96,13 @@ func masterFailure(call lowstate.Call, ret, success *rewrite.Value) []Finding {
 	if function == "salt.cmd" {
 		function = call.Argument(0, "fun").Text()
 	}
-	if success.Text() != "false" && !masterError.MatchString(ret.Text()) && !namesFailure(function, ret) {
+	if success.Text() != "false" && !masterError().MatchString(ret.Text()) && !namesFailure(function, ret) {
 		return nil
 	}
 	return withRetcode([]Finding{functionFailure(function, ret, retcodeFailure)}, retcodeFailure)
 }
 
-var minionStep = regexp.MustCompile(`(?s)^salt_\|-.*_\|-.*_\|-(state|function)$`)
+var minionStep = lazyregexp.New(`(?s)^salt_\|-.*_\|-.*_\|-(state|function)$`)
 
 // orchestration explains the master's own states, and then what their minions returned.
 func orchestration(ret *rewrite.Value) (findings []Finding) {
@@ -112,7 +112,7 @@ func orchestration(ret *rewrite.Value) (findings []Finding) {
 			findings = append(findings, found)
 		}
 		for key, step := range states.Members() {
-			if !minionStep.MatchString(key) {
+			if !minionStep().MatchString(key) {
 				continue
 			}
 			for _, found := range nestedStateRuns(step.Get("changes").Get("ret")) {

@@ -2,23 +2,23 @@ package explain
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 )
 
 var (
-	renderFailure = regexp.MustCompile(`(?s)^Rendering SLS (?:'([^':]*):(.*?)' failed: |` +
+	renderFailure = lazyregexp.New(`(?s)^Rendering SLS (?:'([^':]*):(.*?)' failed: |` +
 		`(\S+) failed, render error: )(.*)`)
-	pillarFailure = regexp.MustCompile(`^(?:Rendering SLS|Specified SLS|SLS) '([^']+)'`)
+	pillarFailure = lazyregexp.New(`^(?:Rendering SLS|Specified SLS|SLS) '([^']+)'`)
 	// Salt gives a place after the message: a line, or for an imported file its path and line.
-	excerptHeader = regexp.MustCompile(`(?m)(?:; line (\d+)\n|^(\S.*)\((\d+)\):)\n---\n`)
-	cachedFile    = regexp.MustCompile(`(?:^.*?/(?:minion|master)|^.*?)/files/([^/]+)/(.+)`)
-	slsFrame      = regexp.MustCompile(`(?m)^  File "(.*\.sls)", line (\d+)`)
-	blockFrame    = regexp.MustCompile(`(?m)^  File ".*", line (\d+), in block '`)
+	excerptHeader = lazyregexp.New(`(?m)(?:; line (\d+)\n|^(\S.*)\((\d+)\):)\n---\n`)
+	cachedFile    = lazyregexp.New(`(?:^.*?/(?:minion|master)|^.*?)/files/([^/]+)/(.+)`)
+	slsFrame      = lazyregexp.New(`(?m)^  File "(.*\.sls)", line (\d+)`)
+	blockFrame    = lazyregexp.New(`(?m)^  File ".*", line (\d+), in block '`)
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 
 // compileError explains one entry of the list that a state run returns when it cannot start.
 func compileError(text string) (Finding, bool) {
-	if parts := renderFailure.FindStringSubmatch(text); parts != nil {
+	if parts := renderFailure().FindStringSubmatch(text); parts != nil {
 		return renderError(parts[1], parts[2]+parts[3], parts[4]), true
 	}
 	found, known := match(compileMessages, text)
@@ -56,8 +56,8 @@ func renderError(env, sls, text string) Finding {
 // rendererCrash explains an exception in a renderer. An SLS that is written in Python has frames in the traceback.
 func rendererCrash(text string) Finding {
 	found := failure(Exception, cause(text), "")
-	for _, frame := range slsFrame.FindAllStringSubmatch(text, -1) {
-		if parts := cachedFile.FindStringSubmatch(strings.ReplaceAll(frame[1], `\`, "/")); parts != nil {
+	for _, frame := range slsFrame().FindAllStringSubmatch(text, -1) {
+		if parts := cachedFile().FindStringSubmatch(strings.ReplaceAll(frame[1], `\`, "/")); parts != nil {
 			if line, _ := strconv.Atoi(frame[2]); line > 0 {
 				found.Source = &diag.Source{File: URL(parts[1], parts[2]), Line: line}
 			}
@@ -83,7 +83,7 @@ func pillarError(text string) Finding {
 			}
 		}
 	}
-	if parts := pillarFailure.FindStringSubmatch(text); parts != nil {
+	if parts := pillarFailure().FindStringSubmatch(text); parts != nil {
 		found.SLS = parts[1]
 	}
 	return found
@@ -108,7 +108,7 @@ func jinjaError(text string) (Finding, bool) {
 	found.Clue.Excerpt, found.Clue.Env = excerptOf(text)
 	if excerpt := found.Clue.Excerpt; excerpt != nil {
 		found.Clue.Part = Jinja
-		if frames := blockFrame.FindAllStringSubmatch(text, -1); frames != nil {
+		if frames := blockFrame().FindAllStringSubmatch(text, -1); frames != nil {
 			found.Clue.BlockLine, _ = strconv.Atoi(frames[len(frames)-1][1])
 		}
 		found.Source = &diag.Source{Line: excerpt.Number}
@@ -141,7 +141,7 @@ func jinjaError(text string) (Finding, bool) {
 // headline returns a render error without its place, excerpt and traceback.
 func headline(text string) string {
 	text, _, _ = strings.Cut(text, "\n"+tracebackHeader)
-	if at := excerptHeader.FindStringIndex(text); at != nil {
+	if at := excerptHeader().FindStringIndex(text); at != nil {
 		text = text[:at[0]]
 	}
 	return strings.TrimSpace(text)
@@ -149,16 +149,16 @@ func headline(text string) string {
 
 // excerptOf returns the last excerpt. Earlier ones are of templates that this one rendered through a function.
 func excerptOf(text string) (excerpt *Excerpt, env string) {
-	headers := excerptHeader.FindAllStringSubmatchIndex(text, -1)
+	headers := excerptHeader().FindAllStringSubmatchIndex(text, -1)
 	if headers == nil {
 		return nil, ""
 	}
 	last := headers[len(headers)-1]
-	group := func(name string) string { return string(excerptHeader.ExpandString(nil, name, text, last)) }
+	group := func(name string) string { return string(excerptHeader().ExpandString(nil, name, text, last)) }
 	excerpt = &Excerpt{}
 	excerpt.Number, _ = strconv.Atoi(group("${1}${3}"))
 	if path := group("$2"); path != "" {
-		parts := cachedFile.FindStringSubmatch(strings.ReplaceAll(path, `\`, "/"))
+		parts := cachedFile().FindStringSubmatch(strings.ReplaceAll(path, `\`, "/"))
 		if parts == nil {
 			return nil, ""
 		}

@@ -2,11 +2,11 @@ package explain
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/pyyaml"
 	"github.com/admissiond/admissiond/rewrite"
 )
@@ -72,7 +72,7 @@ func compileErrors(list *rewrite.Value, failed bool) (findings []Finding) {
 	return withRetcode(findings, retcodeFailure)
 }
 
-var templateFailure = regexp.MustCompile(`(?m)(?:^|^salt\.exceptions\.SaltRenderError: |` +
+var templateFailure = lazyregexp.New(`(?m)(?:^|^salt\.exceptions\.SaltRenderError: |` +
 	`Unable to manage file: )(Jinja |Problem running salt function)`)
 
 // noStates is the key of the one result that stands in for a highstate which had nothing to run.
@@ -90,7 +90,7 @@ func failedState(state rewrite.Member) Finding {
 }
 
 func stateFailure(comment string) Finding {
-	if at := templateFailure.FindStringSubmatchIndex(comment); at != nil {
+	if at := templateFailure().FindStringSubmatchIndex(comment); at != nil {
 		// A command's output may quote the same words, but not with an excerpt.
 		if found, _ := jinjaError(comment[at[2]:]); found.Clue.Excerpt != nil {
 			if found.Clue.Part == Jinja {
@@ -115,9 +115,9 @@ func stateFailure(comment string) Finding {
 }
 
 var (
-	quotedArgument = regexp.MustCompile(`'(\w+)'`)
+	quotedArgument = lazyregexp.New(`'(\w+)'`)
 	// Salt has no mark for a deprecation, and these are the phrases that its states use for one.
-	deprecation = regexp.MustCompile(`(?is)deprecat|will be removed|(?:no longer|not) supported.*\buse\b|` +
+	deprecation = lazyregexp.New(`(?is)deprecat|will be removed|(?:no longer|not) supported.*\buse\b|` +
 		`has been (?:renamed|replaced|removed)|will be ignored.*\binstead\b`)
 )
 
@@ -132,9 +132,9 @@ func Warning(text string, isDeprecation bool) Finding {
 }
 
 func stateWarning(text string) Finding {
-	found := Warning(text, deprecation.MatchString(text))
+	found := Warning(text, deprecation().MatchString(text))
 	found.Clue.Part = ID
-	if parts := quotedArgument.FindStringSubmatch(text); parts != nil {
+	if parts := quotedArgument().FindStringSubmatch(text); parts != nil {
 		found.Clue.Part, found.Clue.Key = ArgumentOrID, parts[1]
 	}
 	return found

@@ -1,15 +1,16 @@
 package explain
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 )
 
 var (
-	yamlMark      = regexp.MustCompile(`(?m)^  in "[^"]*", line (\d+), column (\d+).*`)
-	conflictingID = regexp.MustCompile(`^found conflicting ID '(.*)'$`)
-	yamlProblem   = regexp.MustCompile(`^(?:found |did not find |could not (?:find|determine) |expected |but found |` +
+	yamlMark      = lazyregexp.New(`(?m)^  in "[^"]*", line (\d+), column (\d+).*`)
+	conflictingID = lazyregexp.New(`^found conflicting ID '(.*)'$`)
+	yamlProblem   = lazyregexp.New(`^(?:found |did not find |could not (?:find|determine) |expected |but found |` +
 		`second occurrence|unacceptable character|Illegal tab|Invalid YAML|` +
 		`unknown escape|[a-z ]+ (?:are|is) not allowed)`)
 )
@@ -23,18 +24,18 @@ func yamlError(text string) Finding {
 			problem = strings.TrimSpace(line)
 		}
 	}
-	if !yamlProblem.MatchString(problem) || slsFrame.MatchString(text) {
+	if !yamlProblem().MatchString(problem) || slsFrame().MatchString(text) {
 		return rendererCrash(text)
 	}
 	found := failure(YAMLSyntax, problem, yamlHint(problem))
 	found.Clue.Part = YAML
-	if marks := yamlMark.FindAllStringSubmatch(head, -1); marks != nil {
+	if marks := yamlMark().FindAllStringSubmatch(head, -1); marks != nil {
 		found.Clue.Line, _ = strconv.Atoi(marks[len(marks)-1][1])
 		found.Clue.Column, _ = strconv.Atoi(marks[len(marks)-1][2])
 	} else if excerpt, _ := excerptOf(text); excerpt != nil { // PyYAML without libyaml
 		found.Clue.Line = excerpt.Number
 	}
-	if parts := conflictingID.FindStringSubmatch(problem); parts != nil {
+	if parts := conflictingID().FindStringSubmatch(problem); parts != nil {
 		found.setCode(DuplicateID)
 		found.Hint = "a key can appear once in a mapping: rename or merge the two"
 		found.Clue.Part, found.Clue.Key = SecondKey, parts[1]

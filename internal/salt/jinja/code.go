@@ -1,9 +1,10 @@
 package jinja
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 )
 
 // Code is the inside of a tag, cut into names, literals and operators.
@@ -19,13 +20,13 @@ type token struct {
 	partner int
 }
 
-var lexeme = regexp.MustCompile(`(?s)[\pL_][\pL\pN_]*|\d+(\.\d+)?|'(\\.|[^'\\])*'|"(\\.|[^"\\])*"|\*\*|//|[<>=!]=|\S`)
+var lexeme = lazyregexp.New(`(?s)[\pL_][\pL\pN_]*|\d+(\.\d+)?|'(\\.|[^'\\])*'|"(\\.|[^"\\])*"|\*\*|//|[<>=!]=|\S`)
 
 // Parse reads the inside of a tag.
 func Parse(source string) Code {
 	code := Code{source: source}
 	var open []int
-	for i, at := range lexeme.FindAllStringIndex(source, -1) {
+	for i, at := range lexeme().FindAllStringIndex(source, -1) {
 		code.tokens = append(code.tokens, token{source[at[0]:at[1]], at[0], -1})
 		switch code.tokens[i].text {
 		case "(", "[", "{":
@@ -94,10 +95,12 @@ func (c Code) text(first, last int) string {
 }
 
 var (
-	nameStart = regexp.MustCompile(`^[\pL_]`)
+	nameStart = lazyregexp.New(`^[\pL_]`)
 	reserved  = []string{"and", "do", "elif", "else", "for", "if", "in", "is", "not", "or", "set"}
 )
 
-func isName(text string) bool { return nameStart.MatchString(text) && !slices.Contains(reserved, text) }
+func isName(text string) bool {
+	return nameStart().MatchString(text) && !slices.Contains(reserved, text)
+}
 
 func isLiteral(text string) bool { return text != "" && strings.Contains(`'"0123456789`, text[:1]) }

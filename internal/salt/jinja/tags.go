@@ -3,8 +3,9 @@
 package jinja
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 )
 
 // A Kind is a sort of piece.
@@ -40,19 +41,19 @@ func (p Piece) Closed() bool {
 		(p.Kind == Comment || !strings.Contains(p.Source[2:], "{%"))
 }
 
-var keyword = regexp.MustCompile(`^\w+`)
+var keyword = lazyregexp.New(`^\w+`)
 
 // Keyword returns a statement's first word.
 func (p Piece) Keyword() string {
 	if p.Kind != Statement {
 		return ""
 	}
-	return keyword.FindString(p.Code())
+	return keyword().FindString(p.Code())
 }
 
 var (
-	opener  = regexp.MustCompile(`\{[{%#]`)
-	rawEnd  = regexp.MustCompile(`\{%[-+]?\s*endraw\s*[-+]?%\}`)
+	opener  = lazyregexp.New(`\{[{%#]`)
+	rawEnd  = lazyregexp.New(`\{%[-+]?\s*endraw\s*[-+]?%\}`)
 	kinds   = map[byte]Kind{'{': Expression, '%': Statement, '#': Comment}
 	closers = map[Kind]string{Expression: "}}", Statement: "%}", Comment: "#}"}
 )
@@ -69,7 +70,7 @@ func Split(template string) []Piece {
 		}
 	}
 	for next := opener; ; {
-		at := next.FindStringIndex(template)
+		at := next().FindStringIndex(template)
 		if at == nil {
 			take(Text, len(template))
 			return pieces

@@ -3,11 +3,11 @@ package locate
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/explain"
 	"github.com/admissiond/admissiond/internal/salt/jinja"
 	"github.com/admissiond/admissiond/internal/salt/pyyaml"
@@ -127,13 +127,13 @@ func (f *file) hasJinja() bool {
 
 // renderer returns the first renderer that Salt gives the file to.
 func (f *file) renderer() string {
-	if parts := shebang.FindStringSubmatch(f.line(1)); parts != nil {
+	if parts := shebang().FindStringSubmatch(f.line(1)); parts != nil {
 		return parts[1]
 	}
 	return "jinja"
 }
 
-var shebang = regexp.MustCompile(`^#!\s*(\w+)`)
+var shebang = lazyregexp.New(`^#!\s*(\w+)`)
 
 // variables returns what Salt tells a template about its own place.
 func (f *file) variables() map[string]string {

@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/explain"
 	"github.com/admissiond/admissiond/internal/salt/jinja"
 )
 
-var openAtEnd = regexp.MustCompile(`Unexpected end of template.*needs to be closed is '(\w+)'`)
+var openAtEnd = lazyregexp.New(`Unexpected end of template.*needs to be closed is '(\w+)'`)
 
 // placeJinja places a Jinja error in the file that has its excerpt.
 func (s *search) placeJinja(f *file) {
@@ -80,10 +81,10 @@ func uses(code, expression string) bool {
 // unclosed returns the line of the block or tag that is never closed, if there is one.
 // Jinja gives the line where it gave up.
 func (s *search) unclosed(f *file, given int) int {
-	if parts := openAtEnd.FindStringSubmatch(s.Detail); parts != nil {
+	if parts := openAtEnd().FindStringSubmatch(s.Detail); parts != nil {
 		var open []jinja.Piece
 		for _, tag := range f.pieces {
-			if word := tag.Keyword(); word == parts[1] && (word != "set" || capturingSet.MatchString(tag.Code())) {
+			if word := tag.Keyword(); word == parts[1] && (word != "set" || capturingSet().MatchString(tag.Code())) {
 				open = append(open, tag)
 			} else if word == "end"+parts[1] && len(open) > 0 {
 				open = open[:len(open)-1]

@@ -126,7 +126,7 @@ func TestNothingIsAskedOnceTimeIsUp(t *testing.T) {
 func TestNumberingSparesValuesAndWhitespaceControl(t *testing.T) {
 	source := "a:\n  {%- set b %}\n  c\n  {%- endset %}\n  {{- d }} {{ e }}\n"
 	want := "<1>a:\n  {%- set b %}\n  c\n  {%- endset %}\n  {{- '' }}<5>{{ d }} {{ e }}\n"
-	if got := lineMarks.ReplaceAllString(numbered(newFile("", "a.sls", "a", source)), "<$1>"); got != want {
+	if got := lineMarks().ReplaceAllString(numbered(newFile("", "a.sls", "a", source)), "<$1>"); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

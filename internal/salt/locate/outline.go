@@ -2,8 +2,9 @@ package locate
 
 import (
 	"iter"
-	"regexp"
 	"strings"
+
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 )
 
 // A view is a file's YAML, stripped of Jinja or rendered, with its outline.
@@ -27,8 +28,8 @@ type node struct {
 }
 
 var (
-	entry    = regexp.MustCompile(`^("[^"]*"|'[^']*'|[^\s"'\[{].*?)\s*:(?:\s+(.*))?$`)
-	trailing = regexp.MustCompile(`(^|\s+)#[^'"]*$`)
+	entry    = lazyregexp.New(`^("[^"]*"|'[^']*'|[^\s"'\[{].*?)\s*:(?:\s+(.*))?$`)
+	trailing = lazyregexp.New(`(^|\s+)#[^'"]*$`)
 )
 
 // space lists the characters that YAML takes for white space. A no-break space is not one of them.
@@ -59,13 +60,13 @@ func newNode(l line) *node {
 	if strings.HasPrefix(text, "#") {
 		return nil
 	}
-	text = strings.Trim(trailing.ReplaceAllString(text, ""), space)
+	text = strings.Trim(trailing().ReplaceAllString(text, ""), space)
 	if text == "" || text == "---" {
 		return nil
 	}
 	text, n.item = strings.CutPrefix(text, "- ")
 	n.key = strings.Trim(text, space)
-	if parts := entry.FindStringSubmatch(n.key); parts != nil {
+	if parts := entry().FindStringSubmatch(n.key); parts != nil {
 		n.key, n.value, n.hasColon = parts[1], unquoted(parts[2]), true
 	}
 	n.key = unquoted(n.key)

@@ -3,11 +3,11 @@ package locate
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/jinja"
 	"github.com/admissiond/admissiond/internal/salt/lowstate"
 	"github.com/admissiond/admissiond/rewrite"
@@ -19,9 +19,9 @@ import (
 const lineMark = "\x02%d\x03"
 
 var (
-	lineMarks = regexp.MustCompile("\x02(\\d+)\x03")
-	readsTest = regexp.MustCompile(`\bopts\b.{1,6}\btest\b`)
-	pillarGet = regexp.MustCompile(`salt(\[['"]pillar\.get['"]\]|\.pillar\.get)\(`)
+	lineMarks = lazyregexp.New("\x02(\\d+)\x03")
+	readsTest = lazyregexp.New(`\bopts\b.{1,6}\btest\b`)
+	pillarGet = lazyregexp.New(`salt(\[['"]pillar\.get['"]\]|\.pillar\.get)\(`)
 )
 
 // A state run compiles the pillar anew, while slsutil.renderer has the minion's copy, which may be stale.
@@ -40,7 +40,7 @@ const withCallPillar = `{% set pillar = salt['slsutil.merge'](pillar, admissiond
 func (s *search) mayRerun(f *file) bool {
 	return s.mayRender && s.Minion != "" && f.hasJinja() && f.renderer() == "jinja" &&
 		s.Call.Keyword("pillarenv") == nil &&
-		(s.Call.Operation() != lowstate.Plan || !slices.ContainsFunc(f.lines, readsTest.MatchString))
+		(s.Call.Operation() != lowstate.Plan || !slices.ContainsFunc(f.lines, readsTest().MatchString))
 }
 
 // render runs the Jinja of f again on the finding's minion. It returns nil if it may not or cannot.
@@ -53,7 +53,7 @@ func (s *search) render(f *file) *view {
 	for _, name := range []string{"tplfile", "tpldir", "tpldot", "slspath", "slsdotpath", "sls_path", "slscolonpath"} {
 		context = context.With(name, rewrite.String(f.variables()[name]))
 	}
-	template = pillarGet.ReplaceAllString(template, "pillar|traverse(")
+	template = pillarGet().ReplaceAllString(template, "pillar|traverse(")
 	if pillar := s.Call.Keyword("pillar"); pillar.Kind() == rewrite.KindObject {
 		context, template = context.With("admissiond_pillar", pillar), withCallPillar+template
 	}
@@ -72,12 +72,12 @@ func (s *search) render(f *file) *view {
 	var lines []line
 	number := 0 // a line without a mark is more of the output of the last marked one
 	for text := range strings.SplitSeq(output.Text(), "\n") {
-		marks := lineMarks.FindAllStringSubmatch(text, -1)
+		marks := lineMarks().FindAllStringSubmatch(text, -1)
 		if marks != nil {
 			number, _ = strconv.Atoi(marks[0][1])
 		}
 		lines = append(lines, line{
-			text: lineMarks.ReplaceAllString(text, ""), number: number,
+			text: lineMarks().ReplaceAllString(text, ""), number: number,
 			joined: joinedTo(number, text), certain: true,
 		})
 		if marks != nil {
@@ -93,12 +93,12 @@ func (f *file) mentionsPillar() bool {
 	})
 }
 
-var startsEntry = regexp.MustCompile(`^(- |[\w./-]+:(\s|$))`)
+var startsEntry = lazyregexp.New(`^(- |[\w./-]+:(\s|$))`)
 
 // joinedTo returns the source line of a key or an item that is rendered after another line's text, or 0.
 func joinedTo(number int, marked string) int {
-	for _, at := range lineMarks.FindAllStringSubmatchIndex(marked, -1) {
-		if other, _ := strconv.Atoi(marked[at[2]:at[3]]); other != number && startsEntry.MatchString(marked[at[1]:]) {
+	for _, at := range lineMarks().FindAllStringSubmatchIndex(marked, -1) {
+		if other, _ := strconv.Atoi(marked[at[2]:at[3]]); other != number && startsEntry().MatchString(marked[at[1]:]) {
 			return other
 		}
 	}

@@ -2,10 +2,10 @@ package locate
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/explain"
 )
 
@@ -159,12 +159,12 @@ func (s *search) requisite(state *node, wanted func(kind string) bool) (at *node
 	return at, score
 }
 
-var requisiteKind = regexp.MustCompile(`^(require|watch|prereq|onchanges|onfail|listen|use)(_in|_any|_all)?$`)
+var requisiteKind = lazyregexp.New(`^(require|watch|prereq|onchanges|onfail|listen|use)(_in|_any|_all)?$`)
 
 // nestedRequisite returns the first line at which a requisite holds more than `module: ID`, or nil.
 func nestedRequisite(state *node) *node {
 	for list := range state.below() {
-		if !list.item || !requisiteKind.MatchString(list.key) {
+		if !list.item || !requisiteKind().MatchString(list.key) {
 			continue
 		}
 		for _, item := range list.children {

@@ -1,9 +1,9 @@
 package locate
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/jinja"
 )
 
@@ -23,12 +23,12 @@ type line struct {
 // blocks tracks the statements that are open at a point of a template.
 type blocks []string
 
-var capturingSet = regexp.MustCompile(`^set\s+[\w.]+\s*(\|.*)?$`)
+var capturingSet = lazyregexp.New(`^set\s+[\w.]+\s*(\|.*)?$`)
 
 func (b *blocks) follow(tag jinja.Piece) {
 	switch word := tag.Keyword(); {
 	case word == "if", word == "for", word == "macro", word == "call", word == "filter",
-		strings.HasPrefix(word, "load_"), word == "set" && capturingSet.MatchString(tag.Code()):
+		strings.HasPrefix(word, "load_"), word == "set" && capturingSet().MatchString(tag.Code()):
 		*b = append(*b, word)
 	case len(*b) > 0 && strings.HasPrefix(word, "end") && word != "end" &&
 		strings.HasPrefix((*b)[len(*b)-1], word[len("end"):]):

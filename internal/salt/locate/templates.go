@@ -3,9 +3,10 @@ package locate
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 )
 
 // excerptFile returns the file of the excerpt if Salt names it, or if it is the SLS. Otherwise it returns nil.
@@ -64,10 +65,10 @@ func (s *search) sourcesShowing(states []match) []*file {
 }
 
 var (
-	saltURL         = regexp.MustCompile(`salt://[^\s'"{},\])]+`)
-	jinjaExpression = regexp.MustCompile(`\{\{.*?\}\}`)
+	saltURL         = lazyregexp.New(`salt://[^\s'"{},\])]+`)
+	jinjaExpression = lazyregexp.New(`\{\{.*?\}\}`)
 	// concatenated is what ~ joins in between two quoted texts.
-	concatenated = regexp.MustCompile(`['"]\s*~[^~,)]+~\s*['"]`)
+	concatenated = lazyregexp.New(`['"]\s*~[^~,)]+~\s*['"]`)
 )
 
 // mentionedFilesShowing is for a source that a macro or a variable gives. It returns the files
@@ -75,8 +76,8 @@ var (
 func (s *search) mentionedFilesShowing(sls *file) (showing []*file) {
 	for _, f := range s.withLibraries(sls) {
 		text := strings.Join(f.lines, "\n")
-		addresses := slices.Concat(saltURL.FindAllString(concatenated.ReplaceAllString(text, placeholder), maxFiles),
-			saltURL.FindAllString(jinjaExpression.ReplaceAllString(text, placeholder), maxFiles))
+		addresses := slices.Concat(saltURL().FindAllString(concatenated().ReplaceAllString(text, placeholder), maxFiles),
+			saltURL().FindAllString(jinjaExpression().ReplaceAllString(text, placeholder), maxFiles))
 		for _, address := range addresses {
 			for _, source := range s.sources(sls.env, address) {
 				if source.shows(s.Clue.Excerpt) && !slices.Contains(showing, source) {

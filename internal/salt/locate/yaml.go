@@ -3,10 +3,10 @@ package locate
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"sort"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/pyyaml"
 )
 
@@ -71,8 +71,8 @@ func isSyntax(problem string) bool {
 }
 
 var (
-	errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
-	alias       = regexp.MustCompile(`^unknown anchor '.*' referenced$`)
+	errorPrefix = lazyregexp.New(`^yaml: (line \d+: )?`)
+	alias       = lazyregexp.New(`^unknown anchor '.*' referenced$`)
 	// The words for a tab depend on whether the value before it is quoted, which a placeholder hides.
 	strayTab = strings.NewReplacer("a tab character that violates indentation", "character that cannot start any token")
 )
@@ -85,7 +85,7 @@ func parseError(lines []line, suffix string) (whole, problem string) {
 		text.WriteString(l.text + "\n")
 	}
 	if _, err := pyyaml.Parse([]byte(text.String() + suffix)); err != nil {
-		return err.Error(), alias.ReplaceAllString(errorPrefix.ReplaceAllString(err.Error(), ""),
+		return err.Error(), alias().ReplaceAllString(errorPrefix().ReplaceAllString(err.Error(), ""),
 			"found undefined alias")
 	}
 	return "", ""
@@ -152,19 +152,19 @@ func earlierCause(lines []line, at int, problem string) int {
 }
 
 var commonMistakes = []struct {
-	pattern *regexp.Regexp
+	pattern lazyregexp.Regexp
 	hint    string
 }{
-	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
-	{regexp.MustCompile(`^\s*-[\pL_]`), "put a space after the dash, as in `- name: value`"},
-	{regexp.MustCompile(`(^|[:,\[-] ?)\s*\*`), "an unquoted * starts a YAML alias: quote the value"},
-	{regexp.MustCompile(`(^|[:,\[-] )\s*&\W`), "an unquoted & starts a YAML anchor: quote the value"},
-	{regexp.MustCompile(`^\s*[\w.]+\s*$`), "the line lacks its colon"},
+	{lazyregexp.New(`^ *\t`), "indent with spaces, not tabs"},
+	{lazyregexp.New(`^\s*-[\pL_]`), "put a space after the dash, as in `- name: value`"},
+	{lazyregexp.New(`(^|[:,\[-] ?)\s*\*`), "an unquoted * starts a YAML alias: quote the value"},
+	{lazyregexp.New(`(^|[:,\[-] )\s*&\W`), "an unquoted & starts a YAML anchor: quote the value"},
+	{lazyregexp.New(`^\s*[\w.]+\s*$`), "the line lacks its colon"},
 }
 
 func mistakeHint(text string) string {
 	for _, mistake := range commonMistakes {
-		if mistake.pattern.MatchString(text) {
+		if mistake.pattern().MatchString(text) {
 			return mistake.hint
 		}
 	}

@@ -3,8 +3,8 @@ package lowstate
 import (
 	"errors"
 	"fmt"
-	"regexp"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/pyyaml"
 	"github.com/admissiond/admissiond/rewrite"
 )
@@ -92,12 +92,12 @@ type keywords struct {
 }
 
 // assignment is Salt's pattern for name=value. Python's $ allows one last newline.
-var assignment = regexp.MustCompile(`^([\pL\p{Nl}\p{No}_][\pL\pN_.-]*)=([^=\n].*|)\n?$`)
+var assignment = lazyregexp.New(`^([\pL\p{Nl}\p{No}_][\pL\pN_.-]*)=([^=\n].*|)\n?$`)
 
 // take keeps the keyword arguments among arguments, and returns the rest.
 func (k *keywords) take(arguments []*rewrite.Value) (positional []*rewrite.Value) {
 	for _, argument := range arguments {
-		switch parts := assignment.FindStringSubmatch(argument.Text()); {
+		switch parts := assignment().FindStringSubmatch(argument.Text()); {
 		case parts != nil:
 			k.set(parts[1], pyyaml.Argument(parts[2]))
 		case argument.Get(kwargMark).Bool():

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/pyyaml"
 	"github.com/admissiond/admissiond/rewrite"
 )
@@ -127,10 +127,10 @@ func decodeForm(form string) (*rewrite.Value, error) {
 	return rewrite.Object(members...), nil
 }
 
-var escapes = regexp.MustCompile(`(\+|%[0-9a-fA-F]{2})+`)
+var escapes = lazyregexp.New(`(\+|%[0-9a-fA-F]{2})+`)
 
 func unescape(text string) string {
-	return escapes.ReplaceAllStringFunc(text, func(escaped string) string {
+	return escapes().ReplaceAllStringFunc(text, func(escaped string) string {
 		unescaped, _ := url.QueryUnescape(escaped) // the pattern admits no bad escape
 		return unescaped
 	})

@@ -3,11 +3,11 @@ package lowstate
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/pyyaml"
 	"github.com/admissiond/admissiond/rewrite"
 )
@@ -113,14 +113,14 @@ func fitsTopLevel(client Client, kwargs *rewrite.Value) bool {
 	return true
 }
 
-var word = regexp.MustCompile(`^[A-Za-z/][\w./-]*$`)
+var word = lazyregexp.New(`^[A-Za-z/][\w./-]*$`)
 
 // quotedTexts quotes the texts among args, which the master would otherwise read as YAML a second time.
 func quotedTexts(args *rewrite.Value) *rewrite.Value {
 	items := pyyaml.Listed(args)
 	for i, item := range items {
 		text := item.Text()
-		if item.Kind() == rewrite.KindString && (!word.MatchString(text) || !pyyaml.Argument(text).Equal(item)) {
+		if item.Kind() == rewrite.KindString && (!word().MatchString(text) || !pyyaml.Argument(text).Equal(item)) {
 			// Salt leaves the quotes on a text that has a # in it.
 			items[i] = rewrite.String(strings.ReplaceAll(strconv.QuoteToASCII(text), "#", `\x23`))
 		}

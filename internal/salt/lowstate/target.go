@@ -2,10 +2,10 @@ package lowstate
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/internal/salt/pyyaml"
 	"github.com/admissiond/admissiond/rewrite"
 )
@@ -65,20 +65,20 @@ func (t Target) Names() (minions []string) {
 
 // In a compound target, a letter and @ choose a matcher. E and L go by name.
 var (
-	dataMatcher   = regexp.MustCompile(`\b[GPIJSNR]\S?@`)
-	pillarMatcher = regexp.MustCompile(`\b[IJ]\S?@`)
+	dataMatcher   = lazyregexp.New(`\b[GPIJSNR]\S?@`)
+	pillarMatcher = lazyregexp.New(`\b[IJ]\S?@`)
 )
 
 // ByName reports whether the minions' names alone decide what the target matches.
 func (t Target) ByName() bool {
 	return t.Type == "glob" || t.Type == "pcre" || t.Type == "list" ||
-		t.Type == "compound" && !dataMatcher.MatchString(t.Expression.String())
+		t.Type == "compound" && !dataMatcher().MatchString(t.Expression.String())
 }
 
 // ReadsPillar reports whether the target goes by pillar data.
 func (t Target) ReadsPillar() bool {
 	return strings.Contains(t.Type, "pillar") ||
-		t.Type == "compound" && pillarMatcher.MatchString(t.Expression.String())
+		t.Type == "compound" && pillarMatcher().MatchString(t.Expression.String())
 }
 
 // clientAndTarget returns the start of the normal form: the client and, unless it runs on the master, the target.

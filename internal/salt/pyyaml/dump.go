@@ -2,12 +2,12 @@ package pyyaml
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/rewrite"
 )
 
@@ -41,11 +41,11 @@ func AppendFlow(out []byte, value *rewrite.Value) []byte {
 	}
 }
 
-var scientific = regexp.MustCompile(`^(-?\d+)(?:\.(\d+))?[eE](?:\+|(-))?(\d+)$`)
+var scientific = lazyregexp.New(`^(-?\d+)(?:\.(\d+))?[eE](?:\+|(-))?(\d+)$`)
 
 // number respells the likes of 1e3, which is text in YAML 1.1. Other literals stay.
 func number(literal string) string {
-	parts := scientific.FindStringSubmatch(literal)
+	parts := scientific().FindStringSubmatch(literal)
 	if parts == nil {
 		return literal
 	}

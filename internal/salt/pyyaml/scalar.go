@@ -3,18 +3,18 @@ package pyyaml
 import (
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 	"github.com/admissiond/admissiond/rewrite"
 )
 
 var (
-	integer = regexp.MustCompile(`^[-+]?(0b[01_]+|0[0-7_]*|0x[0-9a-fA-F_]+|[1-9][0-9_]*(:[0-5]?[0-9])*)$`)
-	float   = regexp.MustCompile(`^([-+]?[0-9][0-9_]*\.[0-9_]*([eE][-+][0-9]+)?|` +
+	integer = lazyregexp.New(`^[-+]?(0b[01_]+|0[0-7_]*|0x[0-9a-fA-F_]+|[1-9][0-9_]*(:[0-5]?[0-9])*)$`)
+	float   = lazyregexp.New(`^([-+]?[0-9][0-9_]*\.[0-9_]*([eE][-+][0-9]+)?|` +
 		`\.[0-9][0-9_]*([eE][-+][0-9]+)?|[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+\.[0-9_]*)$`)
-	endless = regexp.MustCompile(`^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
+	endless = lazyregexp.New(`^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
 )
 
 // longestNumber keeps a number's conversions, here and in Rego, cheap.
@@ -32,11 +32,11 @@ func plain(text string) *rewrite.Value {
 	}
 	switch {
 	case !strings.Contains("+-.0123456789", text[:1]):
-	case endless.MatchString(text):
+	case endless().MatchString(text):
 		return nil
-	case integer.MatchString(text):
+	case integer().MatchString(text):
 		return wholeNumber(text)
-	case float.MatchString(text):
+	case float().MatchString(text):
 		return fraction(text)
 	}
 	return rewrite.String(text)
