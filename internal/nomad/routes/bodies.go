@@ -2,6 +2,7 @@ package routes
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/admissiond/admissiond/internal/nomad/jobspec"
 	"github.com/admissiond/admissiond/rewrite"
@@ -37,10 +38,17 @@ type (
 	}
 )
 
-func withJob[Body any]() *rewrite.Type {
-	body := rewrite.TypeOf[Body]()
-	body.Field("Job").Type = jobspec.Job
-	return body
+// A bodyType describes a body when its route is first used. All of them would take half a megabyte.
+type bodyType func() *rewrite.Type
+
+func exactly[Body any]() bodyType { return sync.OnceValue(rewrite.TypeOf[Body]) }
+
+func withJob[Body any]() bodyType {
+	return sync.OnceValue(func() *rewrite.Type {
+		body := rewrite.TypeOf[Body]()
+		body.Field("Job").Type = jobspec.Job
+		return body
+	})
 }
 
 // durationFields take a string such as "1h" as well as nanoseconds.
@@ -53,8 +61,11 @@ var durationFields = []string{
 func IsDuration(field string) bool { return slices.Contains(durationFields, field) }
 
 // body returns the type of a write's body: that of nomad/api, as leniently as the server reads it.
-func body[T any]() *rewrite.Type {
-	t := rewrite.TypeOf[T]()
+func body[T any]() bodyType {
+	return sync.OnceValue(func() *rewrite.Type { return lenient(rewrite.TypeOf[T]()) })
+}
+
+func lenient(t *rewrite.Type) *rewrite.Type {
 	for _, field := range rewrite.TypeOf[serverWrite]().Fields {
 		t.AddField(field.Name, field.Type)
 	}

@@ -20,8 +20,8 @@ type Route struct {
 	// Resource and Operation say what is written. They are empty for a request that changes nothing.
 	Resource, Operation string
 	Scope               ScopeRule
-	// Body is the type that Nomad reads the body into. It is nil if nothing in the body matters.
-	Body *rewrite.Type
+	// body is nil if nothing in the body matters.
+	body bodyType
 }
 
 // A Kind says how the proxy treats a route.
@@ -68,6 +68,16 @@ func methodOf(r *http.Request) Methods {
 type Match struct {
 	*Route
 	Name string
+	// Body is the type that Nomad reads the body into. It is nil if nothing in the body matters.
+	Body *rewrite.Type
+}
+
+func newMatch(route *Route, name string) Match {
+	m := Match{Route: route, Name: name}
+	if route.body != nil {
+		m.Body = route.body()
+	}
+	return m
 }
 
 var noRoute = &Route{}
@@ -81,7 +91,7 @@ func Find(r *http.Request) Match {
 	for i := range table {
 		if route := &table[i]; route.Methods&method != 0 {
 			if name, fits := route.match(r.URL.Path); fits {
-				return Match{route, name}
+				return newMatch(route, name)
 			}
 		}
 	}
@@ -118,7 +128,7 @@ func (m Match) OrRegister(body []byte) Match {
 	var request struct{ Job struct{ ID string } }
 	_ = json.NewDecoder(bytes.NewReader(body)).Decode(&request) // a payload need not be JSON
 	if id := m.Name + m.Suffix(); request.Job.ID == id {
-		return Match{&registerByID, id}
+		return newMatch(&registerByID, id)
 	}
 	return m
 }

@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/hashicorp/nomad/api"
-
-	"github.com/admissiond/admissiond/rewrite"
 )
 
 // The patterns that other code needs to tell from the rest.
@@ -23,14 +21,14 @@ var registerByID = Route{Put, "/v1/job/*", Submit, "job", "register", JobBody, w
 
 // table is in the order in which Nomad tries its routes: the first that fits is the one.
 var table = []Route{
-	{Put, Jobs, Submit, "job", "register", JobBody, registerByID.Body},
+	{Put, Jobs, Submit, "job", "register", JobBody, registerByID.body},
 	{Put, Validate, Submit, "job", "validate", ValidateBody, withJob[api.JobValidateRequest]()},
 	{Put, ParsePath, Parse, "", "", Query, nil},
 	{Put, "/v1/job/*/plan", Submit, "job", "plan", JobBody, withJob[api.JobPlanRequest]()},
-	{Put, "/v1/job/*/scale", RunStored, "job", "scale", Query, rewrite.TypeOf[api.ScalingRequest]()},
-	{Put, "/v1/job/*/revert", RunStored, "job", "revert", QueryThenBody, rewrite.TypeOf[revertBody]()},
-	{Put, "/v1/job/*/stable", RunStored, "job", "stable", QueryThenBody, rewrite.TypeOf[stableBody]()},
-	{Put, "/v1/job/*/dispatch", RunStored, "job", "dispatch", QueryThenBody, rewrite.TypeOf[dispatchBody]()},
+	{Put, "/v1/job/*/scale", RunStored, "job", "scale", Query, exactly[api.ScalingRequest]()},
+	{Put, "/v1/job/*/revert", RunStored, "job", "revert", QueryThenBody, exactly[revertBody]()},
+	{Put, "/v1/job/*/stable", RunStored, "job", "stable", QueryThenBody, exactly[stableBody]()},
+	{Put, "/v1/job/*/dispatch", RunStored, "job", "dispatch", QueryThenBody, exactly[dispatchBody]()},
 	{Put, DispatchPayload, RunStored, "job", "dispatch", Query, nil},
 	{Put, "/v1/job/*/periodic/force", RunStored, "job", "periodic_force", Query, nil},
 	{Put, "/v1/job/*/evaluate", Write, "job", "evaluate", QueryThenBody, body[api.JobEvaluateRequest]()},
