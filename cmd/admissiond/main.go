@@ -48,21 +48,12 @@ func run() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	parser := kong.Must(&commands{},
-		kong.Name("admissiond"),
-		kong.Description("Admission control for Nomad and Salt, by Rego policies."),
-		kong.DefaultEnvars("ADMISSIOND"),
-		kong.BindFor(ctx),
-	)
-	command, err := parser.Parse(doubleDashFlags(os.Args[1:]))
-	if err == nil {
-		err = refuseRepeatedPolicies(command)
-	}
+	command, err := parse(ctx, os.Args[1:])
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "admissiond: %v\nRun 'admissiond --help' for usage.\n", err)
 		return exitCouldNotRun
 	}
-	switch err := command.Run(); {
+	switch err := command(); {
 	case err == nil:
 		return exitClean
 	case errors.Is(err, errFound):
@@ -73,6 +64,29 @@ func run() int {
 		fmt.Fprintf(os.Stderr, "admissiond: %v\n", err)
 		return exitCouldNotRun
 	}
+}
+
+// parse returns the command that args ask for.
+func parse(ctx context.Context, args []string) (func() error, error) {
+	var all commands
+	parser := kong.Must(&all,
+		kong.Name("admissiond"),
+		kong.Description("Admission control for Nomad and Salt, by Rego policies."),
+		kong.DefaultEnvars("ADMISSIOND"),
+		kong.BindFor(ctx),
+	)
+	command, err := parser.Parse(doubleDashFlags(args))
+	if err == nil {
+		err = refuseRepeatedPolicies(command)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Run by kong, the proxy would keep kong's model of every command and flag alive.
+	if command.Command() == "serve" {
+		return func() error { return all.Serve.Run(ctx) }, nil
+	}
+	return func() error { return command.Run() }, nil
 }
 
 // refuseRepeatedPolicies makes an exception to the rule that the last of a repeated flag wins,
