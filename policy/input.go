@@ -11,6 +11,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 
 	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/internal/fastrego"
 	"github.com/admissiond/admissiond/rewrite"
 )
 
@@ -39,7 +40,9 @@ type convertedInput struct {
 	term *ast.Term
 	// members counts the members that the input had when term was made.
 	members int
-	// cache lets policies share the results of the libraries they have in common.
+	// run and cache let policies share the results of the libraries they have in common: the first
+	// among the compiled rules, and the second among the interpreted ones. Each is nil until it is needed.
+	run   *fastrego.Run
 	cache topdown.VirtualCache
 }
 
@@ -149,8 +152,8 @@ func (e *evaluation) convert(in *input, r *rule) *convertedInput {
 	}
 	converted := in.converted[who]
 	if converted == nil {
-		// The cache outlasts the arrival of a new member: no rule that reads it has run yet.
-		converted = &convertedInput{cache: e.set.newCache()}
+		// The caches outlast the arrival of a new member: no rule that reads it has run yet.
+		converted = &convertedInput{}
 		in.converted[who] = converted
 	} else if converted.members == len(in.members) {
 		return converted

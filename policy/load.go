@@ -55,7 +55,7 @@ func newSet(read *sources, options Options) (*Set, error) {
 	set.warnOfQuotedNumbers()
 	set.warnOfIdleMutators()
 	set.warnOfEmptyInputs()
-	set.foldConstants()
+	set.compileQueries()
 	set.gatherDemands()
 	return set, nil
 }

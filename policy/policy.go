@@ -16,6 +16,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 	"github.com/open-policy-agent/opa/v1/topdown/cache"
 
+	"github.com/admissiond/admissiond/internal/fastrego"
 	"github.com/admissiond/admissiond/internal/signatures"
 	"github.com/admissiond/admissiond/internal/suggest"
 	"github.com/admissiond/admissiond/internal/webhook"
@@ -113,8 +114,8 @@ type Set struct {
 	demands [dialects][phases]demand
 	// fieldNames has a ready term for each key that the model knows.
 	fieldNames map[string]*ast.Term
-	// constants has the results of the rules and functions that do not depend on input.
-	constants topdown.VirtualCache
+	// program has the queries that run without OPA's interpreter.
+	program *fastrego.Program
 	// httpCache keeps the answers that http.send was asked to cache.
 	httpCache cache.InterQueryCache
 	// verifier is nil unless an enabled policy asks about signatures, and the set may make calls.

@@ -9,6 +9,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/metrics"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
+	"github.com/admissiond/admissiond/internal/fastrego"
 	"github.com/admissiond/admissiond/rewrite"
 )
 
@@ -42,31 +43,49 @@ func sortedSet(terms []*ast.Term) []*ast.Term {
 }
 
 func (e *evaluation) solutionsOf(r *rule, in *input) ([]*ast.Term, error) {
-	if r.isConstant && e.set.usesConstants() {
-		e.clock.charge(r)
-		return r.solutions, nil
-	}
 	converted := e.convert(in, r)
 	e.clock.charge(r)
-	solutions, err := e.solve(r, converted)
+	if solutions, ok := e.solveCompiled(r, converted); ok {
+		return solutions, nil
+	}
+	solutions, err := e.interpret(r, converted)
 	if err == nil {
 		return solutions, nil
 	}
-	converted.cache = e.set.newCache() // it holds the failed rules as merely undefined
+	converted.cache = nil // it holds the failed rules as merely undefined
 	if lookUp, ok := errors.AsType[*lookUpError](err); ok {
 		return nil, e.lookUpFailure(r, lookUp.cause)
 	}
 	return nil, e.failure(r.at, err)
 }
 
-// solve hands r's query to OPA, and returns the value of resultVar in each solution.
-func (e *evaluation) solve(r *rule, in *convertedInput) (solutions []*ast.Term, err error) {
+// solveCompiled returns what [evaluation.interpret] would, or false. It leaves every
+// error to that, and every query of a set whose author wants to see the lines run.
+func (e *evaluation) solveCompiled(r *rule, in *convertedInput) (solutions []*ast.Term, ok bool) {
+	if r.compiled == nil || e.set.tracer != nil || e.set.observer.Explain != "" {
+		return nil, false
+	}
+	if in.run == nil {
+		in.run = e.set.program.NewRun(e.queryContext, fastrego.Options{
+			Cancel: e.clock.cancel, Time: e.admission.now, StrictBuiltinErrors: r.policy.dialect.isStrict(),
+		})
+	}
+	return in.run.Solve(r.compiled, in.term)
+}
+
+// isStrict is false for NACP, which lets a failing builtin make its rule undefined. Its policies count on that.
+func (d dialect) isStrict() bool { return d == native }
+
+// interpret hands r's query to OPA, and returns the value of resultVar in each solution.
+func (e *evaluation) interpret(r *rule, in *convertedInput) (solutions []*ast.Term, err error) {
+	if in.cache == nil {
+		in.cache = topdown.NewVirtualCache()
+	}
 	query := topdown.NewQuery(r.query).
 		WithCompiler(e.set.compiler).WithStore(e.set.store).WithTransaction(e.txn).
 		WithInput(in.term).WithVirtualCache(in.cache).WithInterQueryBuiltinCache(e.set.httpCache).
 		WithTime(e.admission.now).WithCancel(e.clock.cancel).WithMetrics(metrics.NoOp()).
-		// NACP lets a failing builtin make its rule undefined, and its policies count on that.
-		WithStrictBuiltinErrors(r.policy.dialect == native)
+		WithStrictBuiltinErrors(r.policy.dialect.isStrict())
 	if e.set.options.Print != nil {
 		query = query.WithPrintHook(printer{e.set.options.Print})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/internal/fastrego"
 )
 
 // A rule is one query of a policy. Asking each definition on its own is what
@@ -21,9 +22,8 @@ type rule struct {
 	// whole queries give all results at once, as a list or set. The others give one per solution.
 	whole bool
 
-	// isConstant means that the query has these solutions whatever the input.
-	isConstant bool
-	solutions  []*ast.Term
+	// compiled is nil if the query is left to OPA's interpreter.
+	compiled *fastrego.Query
 
 	demand *demand
 	// inputs are the members of input that the rule gets.
@@ -115,6 +115,18 @@ func (p *policy) findRule(matches func(*rule) bool) *rule {
 	return nil
 }
 
+// compileQueries takes the rules off OPA's interpreter, as far as they keep to what fastrego runs.
+func (s *Set) compileQueries() {
+	s.program = fastrego.NewProgram(s.compiler, s.data)
+	for _, p := range s.policies {
+		if p.enabled() && p.webhook == nil {
+			for r := range p.allRules() {
+				r.compiled, _ = s.program.Compile(r.query, resultVar)
+			}
+		}
+	}
+}
+
 // gatherDemands works out how much of each input must be converted for OPA.
 func (s *Set) gatherDemands() {
 	s.demands = [dialects][phases]demand{}
@@ -123,9 +135,6 @@ func (s *Set) gatherDemands() {
 			continue
 		}
 		for r := range p.allRules() {
-			if r.isConstant && s.usesConstants() {
-				continue
-			}
 			for _, name := range r.inputs {
 				s.demands[p.dialect][r.phase()].key(name).include(r.demand.member(name))
 			}

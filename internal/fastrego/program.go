@@ -1,0 +1,65 @@
+// Package fastrego runs Rego several times faster than OPA's interpreter does. It takes the rules as
+// OPA's compiler left them, and turns each expression into a Go closure with its variables in numbered
+// slots. Values, builtins and the index of rules stay OPA's own.
+//
+// It gives OPA's answer or none. [Program.Compile] refuses what it has no closure for, such as `with`, and
+// [Run.Solve] gives up at any error. The caller then asks OPA, so every error message is OPA's too.
+// To meet every error that OPA would, a run evaluates all that OPA evaluates, in the same order.
+package fastrego
+
+import (
+	"fmt"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+)
+
+// A Program is the queries that were compiled against one set of modules and data.
+// Once the last is compiled, it is safe for concurrent use.
+type Program struct {
+	compiler *ast.Compiler
+	data     *ast.Term
+	rules    map[*ast.TreeNode]*rule
+	lookups  map[*ast.TreeNode]*rule // partial rules, compiled to be asked for one key
+	// documents counts the results that a run keeps by number: see [document].
+	documents int
+}
+
+// NewProgram returns a program without queries. Neither argument may change afterwards.
+func NewProgram(compiler *ast.Compiler, data ast.Object) *Program {
+	return &Program{
+		compiler: compiler, data: ast.NewTerm(data),
+		rules: map[*ast.TreeNode]*rule{}, lookups: map[*ast.TreeNode]*rule{},
+	}
+}
+
+// A Query is a compiled body.
+type Query struct {
+	solutions *document
+}
+
+// Unsupported says why a query is left to OPA.
+type Unsupported struct {
+	// What names the construct, such as "the keyword with".
+	What string
+	// At is its expression, which may be in a rule that the query uses. It can be nil.
+	At *ast.Location
+}
+
+func (u *Unsupported) Error() string { return fmt.Sprintf("%v: %s is left to OPA", u.At, u.What) }
+
+// Compile compiles a body that OPA's compiler has rewritten. Its solutions are the values of result.
+func (p *Program) Compile(body ast.Body, result ast.Var) (_ *Query, unsupported *Unsupported) {
+	defer func() { unsupported = caught[*Unsupported](recover()) }()
+	b := p.newBlock(0)
+	b.body(body)
+	return &Query{b.document(arrayOf(b, ast.NewTerm(result)))}, nil
+}
+
+// caught returns the value of a panic that this package raised to leave deeply nested closures, and passes on any other.
+func caught[T any](cause any) T {
+	ours, isOurs := cause.(T)
+	if cause != nil && !isOurs {
+		panic(cause)
+	}
+	return ours
+}

@@ -1,0 +1,98 @@
+package fastrego
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/metrics"
+	"github.com/open-policy-agent/opa/v1/topdown"
+)
+
+// Options configure a [Run], as their namesakes do a query of OPA's.
+type Options struct {
+	Cancel topdown.Cancel
+	Time   time.Time
+	// StrictBuiltinErrors makes a builtin's error the query's. Without it, the call is only undefined.
+	StrictBuiltinErrors bool
+}
+
+// A Run solves queries on one input, and lets them share the results of rules and functions.
+// It belongs to one goroutine.
+type Run struct {
+	data, input *ast.Term
+	strict      bool
+	builtins    topdown.BuiltinContext
+
+	// vars is the frame of the rule that is running. Its callees take theirs from free.
+	vars, free []*ast.Term
+	// items holds the items of all unfinished arrays.
+	items []*ast.Term
+	// output is what the last builtin gave, through setOutput.
+	output    *ast.Term
+	setOutput func(*ast.Term) error
+
+	documents []result
+	calls     callCache
+	// varies is set once the rule that is running has used something that another run may see differently.
+	varies bool
+}
+
+// NewRun returns a run that has worked out nothing yet.
+func (p *Program) NewRun(ctx context.Context, options Options) *Run {
+	r := &Run{
+		data: p.data, strict: options.StrictBuiltinErrors, documents: make([]result, p.documents),
+		builtins: topdown.BuiltinContext{
+			Context: ctx, Cancel: options.Cancel, Metrics: metrics.NoOp(), Capabilities: p.compiler.Capabilities(),
+			Time: ast.NewTerm(ast.Number(strconv.FormatInt(options.Time.UnixNano(), 10))),
+		},
+	}
+	r.setOutput = func(output *ast.Term) error {
+		r.output = output
+		return nil
+	}
+	return r
+}
+
+// Solve returns a query's solutions in OPA's order. It returns false if OPA has to be asked: after an error,
+// a cancellation or a value that OPA treats in a special way. The run is still good for other queries.
+//
+// From one call to the next, input may gain members that no query has read yet. Nil is an undefined input.
+func (r *Run) Solve(q *Query, input *ast.Term) (solutions []*ast.Term, ok bool) {
+	defer func() { ok = caught[*gaveUp](recover()) == nil }()
+	r.input, r.items = input, r.items[:0]
+	r.checkCancel()
+	found := r.document(q.solutions).Value.(*ast.Array)
+	solutions = make([]*ast.Term, found.Len())
+	for i := range solutions {
+		solutions[i] = found.Elem(i)
+	}
+	return solutions, true
+}
+
+type gaveUp struct{}
+
+func (*Run) giveUp() { panic(&gaveUp{}) }
+
+func (r *Run) checkCancel() {
+	if r.builtins.Cancel.Cancelled() {
+		r.giveUp()
+	}
+}
+
+// A caller is the frame to return to.
+type caller struct{ vars, free []*ast.Term }
+
+// enter starts a frame. Its slots hold stale values, which the steps overwrite before they read them.
+func (r *Run) enter(slots int) caller {
+	const spare = 128 // enough for the frames of most queries and all that they call
+	if len(r.free) < slots {
+		r.free = make([]*ast.Term, slots+spare)
+	}
+	from := caller{r.vars, r.free}
+	r.vars, r.free = r.free[:slots], r.free[slots:]
+	return from
+}
+
+func (r *Run) leave(to caller) { r.vars, r.free = to.vars, to.free }

@@ -1,0 +1,147 @@
+package fastrego_test
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/admissiond/admissiond/internal/fastrego"
+)
+
+const stored = `{"ports": {"80": "http"}, "list": ["a", "b"], "q": {"limit": 7}}`
+
+func TestAnswersAsOPADoes(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ rules, want string }{
+		"a computed package":  {`x := [data[name].limit | some name in ["p", "q", "r"]]` + "\nlimit := 3", "[[3, 7]]"},
+		"a computed rule":     {`x := [v | some name in ["a", "b"]; some v in data.p.lists[name]]` + "\nlists.a := [1]\nlists.b contains 2", "[[1, 2]]"},
+		"a grouping":          {`x := [same | some n in input.n; same = [i | input.n[i] = n]]`, "[[[0, 2], [1], [0, 2]]]"},
+		"an indexed grouping": {`x[n] := same if { n = input.n[_]; same = {i | input.n[i] = n} }`, "[{1: {0, 2}, 2: {1}}]"},
+		"one key of a rule":   {"x := inverse[2]\ninverse[n] := 4 / n if some n in [0, 2]", "[2]"},
+		"a skipped failure":   {"x if { 1 / 0; input.kind == \"other\" }\nx if input.kind == \"job\"", "[true]"},
+		"an early exit":       {`x if { some n in [1, 0]; 1 / n }`, "[true]"},
+		"an empty domain":     {`x if every n in [] { n }`, "[true]"},
+		"no domain":           {`x if every n in input.kind { n }`, "[]"},
+		"the clock":           {`x := time.now_ns()`, fmt.Sprintf("[%d]", now.UnixNano())},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, input := mustCompileRule(t, c.rules, stored), ast.MustParseTerm(`{"n": [1, 2, 1], "kind": "job"}`)
+			if answered, err := p.compare(input, true); !answered || err != nil {
+				t.Fatalf("answered: %v, unsupported: %v, difference: %v", answered, p.unsupported, err)
+			}
+			if got, _ := p.newRun(true).Solve(p.query, input); fmt.Sprint(got) != c.want {
+				t.Errorf("got %v, want %s", got, c.want)
+			}
+		})
+	}
+}
+
+func TestSaysWhatItLeavesToOPA(t *testing.T) {
+	t.Parallel()
+	for what, rules := range map[string]string{
+		"the keyword with":                     "x := y\ny if z with input as 1\nz := input",
+		"the builtin print":                    "x := y\ny if print(1)",
+		"the builtin rand.intn":                "x := y\ny := rand.intn(\"a\", 9)",
+		"a reference to several rules at once": "x := y\ny := data.p.z\nz.a := 1",
+		"a rule with nested computed keys":     "x := y\ny[k] contains 1 if k := 1",
+		"a call whose output is given":         "x := y\ny if f(1, 2)\nf(_) := 1 if true else := 2",
+	} {
+		if got := mustCompileRule(t, rules, stored).unsupported; got == nil || got.What != what || got.At.Row != 5 {
+			t.Errorf("got %v, want %s in the second rule", got, what)
+		}
+	}
+}
+
+func TestGivesUpAtErrorsAndAtOPAsSpecialCases(t *testing.T) {
+	t.Parallel()
+	for name, rules := range map[string]string{
+		"a builtin's error":             `x := 1 / input.zero`,
+		"an error after a solution":     "import future.keywords.not\nx if not { some n in [1, 0]; 1 / n }",
+		"two values":                    "x := 1\nx := input.zero",
+		"two outputs":                   "x := f(1)\nf(_) := input.list[_]",
+		"two values for a key":          `x := {1: n | some n in input.list}`,
+		"a key that repeats":            `x := {input.zero: 1, input.list[0]: 2}`,
+		"a number for a stored key":     `x := data.ports[80]`,
+		"a string for a stored index":   `x := data.list["1"]`,
+		"a number for a package's name": `x := data[input.zero].limit`,
+	} {
+		p := mustCompileRule(t, rules, stored)
+		if got, ok := p.newRun(true).Solve(p.query, ast.MustParseTerm(`{"zero": 0, "list": [0, 1]}`)); ok {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestARunIsStillGoodAfterGivingUp(t *testing.T) {
+	t.Parallel()
+	p := mustCompileRule(t, "x := [(1 / n) | some n in numbers]\ny := [n | some n in numbers]\nnumbers := input", stored)
+	other, _ := p.program.Compile(ast.MustParseBody("solution = data.p.y"), resultVar)
+	run, input := p.newRun(true), ast.MustParseTerm("[1, 0]")
+	for range 2 {
+		if got, ok := run.Solve(p.query, input); ok {
+			t.Errorf("x is %v", got)
+		}
+		if got, _ := run.Solve(other, input); fmt.Sprint(got) != "[[1, 0]]" {
+			t.Errorf("y is %v", got)
+		}
+	}
+}
+
+// cancelAfter is cancelled from the nth time that it is asked.
+type cancelAfter struct{ n int }
+
+func (c *cancelAfter) Cancel() { c.n = 0 }
+
+func (c *cancelAfter) Cancelled() bool {
+	c.n--
+	return c.n <= 0
+}
+
+func TestALoopWithoutCallsCanBeCancelled(t *testing.T) {
+	t.Parallel()
+	p := mustCompileRule(t, "x contains 1 if { input[_]; input[_]; input[_]; input[_] }", stored)
+	run := p.program.NewRun(context.Background(), fastrego.Options{Cancel: &cancelAfter{n: 50}})
+	if got, ok := run.Solve(p.query, ast.MustParseTerm("[1, 2, 3, 4]")); ok {
+		t.Errorf("got %v", got)
+	}
+}
+
+// Each of these has a value that one run could take for a constant, and so hand to the next.
+func TestOnlyConstantsOutlastARun(t *testing.T) {
+	t.Parallel()
+	for name, rules := range map[string]string{
+		"a default":              "default x := 0\nx := 1 if input.on",
+		"an index":               "default x := 0\nx := 1 if input.on == true",
+		"a rule that is known":   "x := [a, b]\na := on\nb := on\non := input.on",
+		"a call that is known":   "x := [a, b]\na := f(1)\nb := f(1)\nf(_) := input.on",
+		"a set that is known":    "x := [count(s), b]\nb := [1 | s[true]]\ns contains input.on",
+		"a key that is known":    "x := [a, b]\na := [1 | s[true]]\nb := [1 | s[true]]\ns contains input.on",
+		"a constant after input": "x := [input.on, c]\nc := count([1])",
+		"a grouping":             "x := [a, b]\na := f(true)\nb := f(false)\nf(on) := keys if keys = [k | input[k] = on]",
+	} {
+		p := mustCompileRule(t, rules, stored)
+		var runs sync.WaitGroup
+		for _, input := range []string{`{"on": false}`, `{"on": true}`, `{"on": false}`, `{"on": true}`} {
+			runs.Go(func() {
+				if answered, err := p.compare(ast.MustParseTerm(input), true); !answered || err != nil {
+					t.Errorf("%s: answered: %v, difference: %v", name, answered, err)
+				}
+			})
+		}
+		runs.Wait()
+	}
+}
+
+func TestAToleratedErrorIsNoConstant(t *testing.T) {
+	t.Parallel()
+	p := mustCompileRule(t, `x := [(1 / n) | some n in [0, 1]]`, stored)
+	if got, _ := p.newRun(false).Solve(p.query, nil); fmt.Sprint(got) != "[[1]]" {
+		t.Errorf("got %v", got)
+	}
+	if got, ok := p.newRun(true).Solve(p.query, nil); ok {
+		t.Errorf("a strict run got %v", got)
+	}
+}

@@ -1,0 +1,98 @@
+package fastrego
+
+import (
+	"slices"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+)
+
+// evaluate adds the steps that compute a term. other, if not nil, is what the result will be unified with.
+func (b *block) evaluate(term, other *ast.Term) slot {
+	switch v := term.Value.(type) {
+	case ast.Var:
+		return b.variable(v)
+	case ast.Ref:
+		return b.reference(v, other)
+	case *ast.ArrayComprehension:
+		return b.comprehension(term, v.Body, arrayOf, v.Term)
+	case *ast.SetComprehension:
+		return b.comprehension(term, v.Body, setOf, v.Term)
+	case *ast.ObjectComprehension:
+		return b.comprehension(term, v.Body, objectOf, v.Key, v.Value)
+	}
+	return b.store(b.plain(term))
+}
+
+func (b *block) variable(name ast.Var) slot {
+	s, bound := b.bound[name]
+	if !bound {
+		b.unsupported("a variable that is bound late")
+	}
+	return s
+}
+
+// plain compiles a term of constants and bound variables, which is never undefined.
+// OPA's compiler leaves no other kind in operands, keys, heads and literals.
+func (b *block) plain(term *ast.Term) value {
+	if ast.IsConstant(term.Value) {
+		return func(*Run) *ast.Term { return term }
+	}
+	switch v := term.Value.(type) {
+	case ast.Var:
+		return b.variable(v).value()
+	case *ast.Array:
+		items := make([]value, v.Len())
+		for i := range items {
+			items[i] = b.plain(v.Elem(i))
+		}
+		return func(r *Run) *ast.Term { return ast.ArrayTerm(r.all(items)...) }
+	case ast.Set:
+		items := b.allPlain(v.Slice())
+		return func(r *Run) *ast.Term { return ast.SetTerm(r.all(items)...) }
+	case ast.Object:
+		return b.object(v)
+	}
+	b.unsupported("a nested " + ast.ValueName(term.Value))
+	return nil
+}
+
+func (b *block) allPlain(terms []*ast.Term) []value {
+	values := make([]value, len(terms))
+	for i, term := range terms {
+		values[i] = b.plain(term)
+	}
+	return values
+}
+
+func (r *Run) all(values []value) []*ast.Term {
+	terms := make([]*ast.Term, len(values))
+	for i, v := range values {
+		terms[i] = v(r)
+	}
+	return terms
+}
+
+func (b *block) object(literal ast.Object) value {
+	var keys, values []value
+	literal.Foreach(func(key, value *ast.Term) {
+		keys, values = append(keys, b.plain(key)), append(values, b.plain(value))
+	})
+	mayRepeat := !areConstant(literal.Keys()) || !areDistinct(literal.Keys())
+	return func(r *Run) *ast.Term {
+		if mayRepeat && !areDistinct(r.all(keys)) {
+			r.giveUp() // which value OPA keeps depends on how the object is used
+		}
+		const usual = 8 // so many members need no allocation here
+		members := make([][2]*ast.Term, 0, usual)
+		for i := range keys {
+			members = append(members, ast.Item(keys[i](r), values[i](r)))
+		}
+		return ast.ObjectTerm(members...)
+	}
+}
+
+func areConstant(terms []*ast.Term) bool {
+	return !slices.ContainsFunc(terms, func(term *ast.Term) bool { return !ast.IsConstant(term.Value) })
+}
+
+func areDistinct(terms []*ast.Term) bool { return len(terms) < 2 || ast.NewSet(terms...).Len() == len(terms) }
