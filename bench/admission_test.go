@@ -41,28 +41,36 @@ func writes(t testing.TB) []workload {
 
 // register returns a function that takes the workload's job through the whole proxy, without sockets.
 func register(t testing.TB, w workload) func() *httptest.ResponseRecorder {
-	dir := t.TempDir()
-	lab.Must(t, w.policies(lab.Binary(t), dir))
-	set, err := policy.Load(os.DirFS(dir), policy.Options{Model: nomad.Model, Timeout: time.Minute})
-	lab.Must(t, err)
 	orchestrator := &nomad.Orchestrator{Upstream: acceptAll{}, Preflight: preflight.JobLevel}
 	if slices.Contains(w.flags, "off") {
 		orchestrator.Preflight = preflight.Off
 	}
-	handler := proxy.New(proxy.Config{
+	handler := newProxy(t, orchestrator, w.policies)
+	return func() *httptest.ResponseRecorder { return submit(t, handler, w.job) }
+}
+
+// newProxy returns one whose forwarded writes all succeed, and are stored nowhere.
+func newProxy(t testing.TB, orchestrator *nomad.Orchestrator, policies policyWriter, allowNet ...string) http.Handler {
+	dir := t.TempDir()
+	lab.Must(t, policies(lab.Binary(t), dir))
+	set, err := policy.Load(os.DirFS(dir), policy.Options{Model: nomad.Model, Timeout: time.Minute, AllowNet: allowNet})
+	lab.Must(t, err)
+	orchestrator.UsePolicies(t.Context(), set)
+	return proxy.New(proxy.Config{
 		Orchestrator: orchestrator, Upstream: acceptAll{}, Policies: func() *policy.Set { return set },
 		Log:     zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(zap.NewProductionEncoderConfig()), zapcore.AddSync(io.Discard), zap.InfoLevel)),
-		Metrics: prometheus.NewRegistry(), MaxBody: 1 << 20, MaxAdmissions: 1, BodyTimeout: time.Minute,
+		Metrics: prometheus.NewRegistry(), MaxBody: 16 << 20, MaxAdmissions: 1, BodyTimeout: time.Minute,
 	})
-	return func() *httptest.ResponseRecorder {
-		ctx, end := context.WithCancel(t.Context()) // as a server ends it, which frees the request's memory budget
-		defer end()
-		request, err := http.NewRequestWithContext(ctx, http.MethodPut, registerPath, bytes.NewReader(w.job.next()))
-		lab.Must(t, err)
-		reply := httptest.NewRecorder()
-		handler.ServeHTTP(reply, request)
-		return reply
-	}
+}
+
+func submit(t testing.TB, handler http.Handler, j *job) *httptest.ResponseRecorder {
+	ctx, end := context.WithCancel(t.Context()) // as a server ends it, which frees the request's memory budget
+	defer end()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPut, registerPath, bytes.NewReader(j.next()))
+	lab.Must(t, err)
+	reply := httptest.NewRecorder()
+	handler.ServeHTTP(reply, request)
+	return reply
 }
 
 // The figures compare like with like only if each workload does what its name says.

@@ -53,13 +53,24 @@ var shopFile string
 // The library admits the first of these image tags, and refuses the second.
 const pinnedTag, floatingTag = "4.2.0", "latest"
 
-// submittedJob returns the body that `nomad job run` sends for a job file: the job, and the file beside it.
+// A shopJob fills in shopFile.
+type shopJob struct {
+	Groups        int
+	Registry, Tag string
+	// Faulty gives each group something for every policy of the library to find.
+	Faulty bool
+}
+
+func (shopJob) Serial() string { return serialMark }
+
 func submittedJob(ctx context.Context, groups int, tag string) (*job, error) {
+	return shopJob{Groups: groups, Registry: "images.example.org", Tag: tag}.submitted(ctx)
+}
+
+// submitted returns the body that `nomad job run` sends for a job file: the job, and the file beside it.
+func (s shopJob) submitted(ctx context.Context) (*job, error) {
 	var file strings.Builder
-	err := template.Must(template.New("").Delims("[[", "]]").Parse(shopFile)).Execute(&file, struct {
-		Groups      int
-		Tag, Serial string
-	}{groups, tag, serialMark})
+	err := template.Must(template.New("").Delims("[[", "]]").Parse(shopFile)).Execute(&file, s)
 	nomad, findErr := lab.NomadCurrent.Find()
 	if err := errors.Join(err, findErr); err != nil {
 		return nil, err
