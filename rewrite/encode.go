@@ -23,7 +23,9 @@ func (v *Value) appendMembers(out []byte) []byte {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		if v.kind == KindObject {
+		if v.hasPlainKeys {
+			out = append(append(append(out, '"'), m.Key...), `":`...)
+		} else if v.kind == KindObject {
 			out = append(appendQuoted(out, m.Key), ':')
 		}
 		out = m.Value.AppendJSON(out)
@@ -35,6 +37,16 @@ func appendQuoted(out []byte, s string) []byte {
 	// The only error is invalid UTF-8, which is written as U+FFFD all the same.
 	out, _ = jsontext.AppendQuote(out, s)
 	return out
+}
+
+// isPlain reports whether s is ASCII that needs no escapes.
+func isPlain(s string) bool {
+	for i := range len(s) {
+		if !plainBytes[s[i]] {
+			return false
+		}
+	}
+	return true
 }
 
 // MarshalJSON implements [encoding/json.Marshaler].

@@ -2,16 +2,10 @@ package rewrite
 
 import (
 	"bytes"
-	"encoding/base64"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	diag "github.com/admissiond/admissiond/errors"
 )
@@ -53,6 +47,8 @@ func (e *ParseError) Error() string {
 // Parse reads one JSON value as the upstream would read it into t, and refuses
 // what two readers might understand differently. Known fields get their exact
 // spelling, and unknown ones are kept. The error is always a [*ParseError].
+//
+// The result shares no memory with data. Its parts are allocated together, so one that is kept may keep the others.
 func Parse(data []byte, t *Type) (*Value, error) { return parse(data, t, MaxValues) }
 
 // ParseReply is [Parse] for the upstream's own documents, which may hold any number of values.
@@ -67,65 +63,57 @@ func parse(data []byte, t *Type, maxValues int) (*Value, error) {
 	}
 	p, _ := parsers.Get().(*parser)
 	defer p.release()
-	p.valuesLeft = maxValues
-	p.tokens.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
+	p.text, p.valuesLeft = data, maxValues
 
-	value, fault := p.value(t)
+	value, fault := p.value(t, noSeparator)
 	if fault != nil {
 		slices.Reverse(fault.Path)
 		return nil, fault
 	}
-	if _, err := p.tokens.ReadToken(); !errors.Is(err, io.EOF) {
-		return nil, p.fault(FaultSyntax, "more text follows the JSON value")
+	if end, _ := p.afterSpace(p.at); end < len(data) {
+		return nil, syntaxFault(data)
 	}
 	return value, nil
 }
 
 // A parser's faults gather their path on the way up, innermost step first.
 type parser struct {
-	tokens     jsontext.Decoder
-	valuesLeft int
+	scanner
+	batch             batch
+	valuesLeft, depth int
 	// open holds the members of all unfinished lists and objects, so that each is allocated once.
 	open []Member
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
 
+// release keeps only the room in open for the next document.
 func (p *parser) release() {
 	const worthKeeping = 1024
 	if cap(p.open) <= worthKeeping {
-		clear(p.open[:cap(p.open)])
-		p.open = p.open[:0]
-		p.tokens.Reset(new(bytes.Buffer))
+		clear(p.open[:min(cap(p.open), len(p.text))]) // no more can have been used
+		*p = parser{open: p.open[:0]}
 		parsers.Put(p)
 	}
 }
 
-func (p *parser) value(t *Type) (*Value, *ParseError) {
+func (p *parser) unread() int { return len(p.text) - p.at }
+
+// value reads a separator and the value after it.
+func (p *parser) value(t *Type, separator byte) (*Value, *ParseError) {
 	if p.valuesLeft--; p.valuesLeft < 0 {
 		return nil, p.fault(FaultValues, fmt.Sprintf("the document has more than %d values", MaxValues))
 	}
-	token, err := p.tokens.ReadToken()
-	if err != nil {
-		return nil, p.syntax(err)
-	}
-	var v *Value
-	switch token.Kind() {
-	case 'n':
+	first := p.next(separator)
+	if first == 'n' && p.word("null") {
 		return null, nil
-	case 't', 'f':
-		v = Bool(token.Bool())
-	case '"':
-		v = String(token.String())
-	case '0':
-		v = Number(token.String())
-		if v.text == "-0" && t.Is(ShapeInt) {
-			v = zero // or it would pass for set, where the upstream takes it for unset
-		}
-	case '[':
-		v = &Value{kind: KindList}
-	default:
-		v = &Value{kind: KindObject}
+	}
+	v := p.token(first)
+	if v == nil {
+		return nil, syntaxFault(p.text)
+	}
+	if v.kind == KindNumber && v.text == "-0" && t.Is(ShapeInt) {
+		v = zero // or it would pass for set, where the upstream takes it for unset
 	}
 	if wanted := t.mismatch(v); wanted != "" {
 		return nil, p.fault(FaultType, wanted)
@@ -136,29 +124,62 @@ func (p *parser) value(t *Type) (*Value, *ParseError) {
 	return v, nil
 }
 
+// token reads a value that is not null, or the bracket that opens one. It returns nil if there is neither.
+func (p *parser) token(first byte) *Value {
+	switch {
+	case first == '"':
+		if content, ok := p.quoted(); ok {
+			return p.scalar(content, emptyString)
+		}
+	case first == '-', '0' <= first && first <= '9':
+		if literal, ok := p.number(); ok {
+			return p.scalar(literal, zero)
+		}
+	case first == 't' && p.word("true"):
+		return yes
+	case first == 'f' && p.word("false"):
+		return no
+	case first == '[' && p.word("["):
+		return p.batch.newValue(KindList, p.unread())
+	case first == '{' && p.word("{"):
+		return p.batch.newValue(KindObject, p.unread())
+	}
+	return nil
+}
+
+// scalar returns a value of blank's kind: blank itself, if that has the text.
+func (p *parser) scalar(text []byte, blank *Value) *Value {
+	if string(text) == blank.text {
+		return blank
+	}
+	v := p.batch.newValue(blank.kind, p.unread())
+	v.text = p.batch.copyText(text, p.unread())
+	return v
+}
+
 // fill reads the rest of the list or object v.
-func (p *parser) fill(v *Value, t *Type) *ParseError {
-	if p.tokens.StackDepth() > MaxDepth {
+func (p *parser) fill(v *Value, t *Type) (fault *ParseError) {
+	if p.depth++; p.depth > MaxDepth {
 		return p.fault(FaultDepth, fmt.Sprintf("the document nests more than %d levels deep", MaxDepth))
 	}
-	start, read := len(p.open), p.items
+	start := len(p.open)
 	if v.kind == KindObject {
-		read = p.members
+		fault = p.members(v, t)
+	} else {
+		fault = p.items(t)
 	}
-	if fault := read(t); fault != nil {
+	if fault != nil {
 		return fault
 	}
-	if _, err := p.tokens.ReadToken(); err != nil {
-		return p.syntax(err)
-	}
-	v.members = slices.Clone(p.open[start:])
+	v.members = p.batch.copyMembers(p.open, start, p.unread())
 	p.open = p.open[:start]
+	p.depth--
 	return nil
 }
 
 func (p *parser) items(t *Type) *ParseError {
-	for i := 0; p.tokens.PeekKind() != ']'; i++ {
-		item, fault := p.element(t)
+	for i, separator := 0, byte(noSeparator); !p.closes(']'); i, separator = i+1, ',' {
+		item, fault := p.element(t, separator)
 		if fault != nil {
 			return fault.under(strconv.Itoa(i))
 		}
@@ -167,22 +188,27 @@ func (p *parser) items(t *Type) *ParseError {
 	return nil
 }
 
-func (p *parser) members(t *Type) *ParseError {
+func (p *parser) members(object *Value, t *Type) *ParseError {
 	var seen seenKeys
-	for expected := 0; p.tokens.PeekKind() != '}'; {
-		key, field, fault := p.key(t, expected)
+	start := len(p.open)
+	object.hasPlainKeys = true
+	for expected, separator := 0, byte(noSeparator); !p.closes('}'); separator = ',' {
+		key, field, fault := p.key(t, expected, separator)
 		if fault != nil {
 			return fault
 		}
-		if !seen.add(t, key, field) {
+		if !seen.add(t, key, field, p.open[start:]) {
 			return p.fault(FaultDuplicate, fmt.Sprintf("key %q is given twice", key)).under(key)
+		}
+		if field == nil || !field.isPlain {
+			object.hasPlainKeys = object.hasPlainKeys && isPlain(key)
 		}
 		var value *Value
 		if field != nil {
 			expected = field.index + 1
-			value, fault = p.value(field.Type)
+			value, fault = p.value(field.Type, ':')
 		} else {
-			value, fault = p.element(t)
+			value, fault = p.element(t, ':')
 		}
 		if fault != nil {
 			return fault.under(key)
@@ -193,24 +219,26 @@ func (p *parser) members(t *Type) *ParseError {
 }
 
 // key reads a member's name, and respells it if it is a field of t.
-func (p *parser) key(t *Type, expected int) (string, *Field, *ParseError) {
-	quoted, err := p.tokens.ReadValue()
-	if err != nil {
-		return "", nil, p.syntax(err)
+func (p *parser) key(t *Type, expected int, separator byte) (string, *Field, *ParseError) {
+	if p.next(separator) != '"' {
+		return "", nil, syntaxFault(p.text)
+	}
+	// Go clients write fields in the order declared. Nearly all other keys are spelt exactly.
+	if t != nil && expected < len(t.Fields) {
+		if field := t.Fields[expected]; field.isPlain && p.plainString(field.Name) {
+			return field.Name, field, nil
+		}
+	}
+	name, ok := p.quoted()
+	if !ok {
+		return "", nil, syntaxFault(p.text)
 	}
 	if t.Is(ShapeStruct) {
-		// Go clients write fields in the order declared. Nearly all other keys are spelt exactly.
-		name := quoted[1 : len(quoted)-1]
-		if expected < len(t.Fields) && t.Fields[expected].Name == string(name) {
-			return t.Fields[expected].Name, t.Fields[expected], nil
-		}
 		if field := t.byName[string(name)]; field != nil {
 			return field.Name, field, nil
 		}
 	}
-	var scratch [64]byte
-	unquoted, _ := jsontext.AppendUnquote(scratch[:0], quoted) // ReadValue has checked it
-	key := string(unquoted)
+	key := p.batch.copyText(name, p.unread())
 	if field := t.Field(key); field != nil {
 		return field.Name, field, nil
 	}
@@ -218,12 +246,12 @@ func (p *parser) key(t *Type, expected int) (string, *Field, *ParseError) {
 }
 
 // element reads an item of a list or map, or an unknown field of a struct.
-func (p *parser) element(parent *Type) (*Value, *ParseError) {
+func (p *parser) element(parent *Type, separator byte) (*Value, *ParseError) {
 	var t *Type
 	if parent != nil {
 		t = parent.Elem
 	}
-	v, fault := p.value(t)
+	v, fault := p.value(t, separator)
 	if v != null {
 		return v, fault
 	}
@@ -240,14 +268,20 @@ type seenKeys struct {
 	others map[string]bool
 }
 
-func (s *seenKeys) add(t *Type, key string, field *Field) (isNew bool) {
+// add notes a key that follows the members earlier.
+func (s *seenKeys) add(t *Type, key string, field *Field, earlier []Member) (isNew bool) {
 	if field != nil && field.index < 64 {
 		isNew = s.fields&(1<<field.index) == 0
 		s.fields |= 1 << field.index
 		return isNew
 	}
+	const few = 16 // so many are searched faster than a map is made
 	if t.Is(ShapeStruct) {
 		key = fold(key) // a newer upstream may know this field
+	} else if slices.ContainsFunc(earlier[:min(len(earlier), few)], func(m Member) bool { return m.Key == key }) {
+		return false
+	} else if len(earlier) < few {
+		return true
 	}
 	if s.others == nil {
 		s.others = map[string]bool{}
@@ -257,69 +291,8 @@ func (s *seenKeys) add(t *Type, key string, field *Field) (isNew bool) {
 	return isNew
 }
 
-const nanoseconds = "a number of nanoseconds (10000000000 for 10s)"
-
-// mismatch says why the upstream could not decode v into t, or returns "".
-// It looks at a list's or an object's kind only.
-func (t *Type) mismatch(v *Value) string {
-	if t == nil {
-		if v.kind == KindNumber && !fitsFloat(v.text) {
-			return "the number is out of range"
-		}
-		return ""
-	}
-	wanted := [...]Kind{
-		ShapeBool: KindBool, ShapeInt: KindNumber, ShapeUint: KindNumber, ShapeFloat: KindNumber,
-		ShapeString: KindString, ShapeBytes: KindString,
-		ShapeList: KindList, ShapeMap: KindObject, ShapeStruct: KindObject,
-	}[t.Shape]
-	if t.isDuration && v.kind != KindNumber {
-		return fmt.Sprintf("expected %s, got %s", nanoseconds, v.kind)
-	}
-	if v.kind != wanted {
-		return fmt.Sprintf("expected %s, got %s", wanted, v.kind)
-	}
-	switch t.Shape {
-	case ShapeInt:
-		if _, err := strconv.ParseInt(v.text, 10, t.bits); err != nil && t.isDuration {
-			return fmt.Sprintf("expected %s, whole and in plain digits", nanoseconds)
-		} else if err != nil {
-			return fmt.Sprintf("expected a whole number that fits in %d bits, in plain digits", t.bits)
-		}
-	case ShapeUint:
-		if _, err := strconv.ParseUint(v.text, 10, t.bits); err != nil {
-			return fmt.Sprintf("expected a whole number from 0 that fits in %d bits, in plain digits", t.bits)
-		}
-	case ShapeFloat:
-		return (*Type)(nil).mismatch(v)
-	case ShapeBytes:
-		if _, err := base64.StdEncoding.DecodeString(v.text); err != nil {
-			return "expected base64"
-		}
-	default:
-	}
-	return ""
-}
-
-// fitsFloat refuses the likes of 1e-999999999, which Rego would expand digit by digit.
-func fitsFloat(literal string) bool {
-	const longest, widestExponent = 400, len("-308")
-	_, exponent, _ := strings.Cut(strings.ToLower(literal), "e")
-	_, err := strconv.ParseFloat(literal, 64)
-	return err == nil && len(literal) <= longest && len(exponent) <= widestExponent
-}
-
 func (p *parser) fault(fault Fault, reason string) *ParseError {
-	return &ParseError{Fault: fault, Offset: int(p.tokens.InputOffset()), Reason: reason}
-}
-
-func (p *parser) syntax(err error) *ParseError {
-	fault := p.fault(FaultSyntax, "the JSON ends too early")
-	if syntactic, ok := errors.AsType[*jsontext.SyntacticError](err); ok && !errors.Is(err, io.ErrUnexpectedEOF) {
-		fault.Offset = int(syntactic.ByteOffset)
-		fault.Reason = fmt.Sprintf("invalid JSON at byte %d: %v", fault.Offset, syntactic.Err)
-	}
-	return fault
+	return &ParseError{Fault: fault, Offset: p.at, Reason: reason}
 }
 
 func (e *ParseError) under(step string) *ParseError {

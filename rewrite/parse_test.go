@@ -1,10 +1,15 @@
 package rewrite_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/admissiond/admissiond/rewrite"
 )
@@ -18,6 +23,8 @@ func TestParseKeepsMeaningAndRespellsFields(t *testing.T) {
 		{"64 bits", `{"Index":18446744073709551615,"N":9007199254740993}`, `{"Index":18446744073709551615,"N":9007199254740993}`},
 		{"null for a string", `{"Meta":{"a":null},"Tags":[null]}`, `{"Meta":{"a":""},"Tags":[""]}`},
 		{"minus zero", `{"Weight":-0,"N":-0}`, `{"Weight":0,"N":-0}`},
+		{"keys with escapes", `{"Meta":{"a":"1","\"\u00e9\n":"2"}}`, `{"Meta":{"a":"1","\"é\n":"2"}}`},
+		{"a key that starts like the next field", `{"IDs":1}`, `{"IDs":1}`},
 		{"white space and escapes", " {\r\n\"ID\" : \"\\u0041<\\n\" }\n", `{"ID":"A<\n"}`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -45,6 +52,9 @@ func TestParseRefuses(t *testing.T) {
 		{"an unknown field twice", `{"New":1,"NEW":2}`, rewrite.FaultDuplicate, "twice"},
 		{"an escaped twin", `{"Meta":{"a":"1","\u0061":"2"}}`, rewrite.FaultDuplicate, "/Meta/a"},
 		{"a twin in free JSON", `{"Tasks":[{"Config":{"x":[{"y":1,"y":2}]}}]}`, rewrite.FaultDuplicate, "/Tasks/0/Config/x/0/y"},
+		{"an unknown field again among many", `{` + manyKeys(40) + `"k3":0}`, rewrite.FaultDuplicate, "/k3"},
+		{"a late key again in wide JSON", `{"N":{` + manyKeys(40) + `"k16":0}}`, rewrite.FaultDuplicate, "/N/k16"},
+		{"an early key again in wide JSON", `{"N":{` + manyKeys(40) + `"k15":0}}`, rewrite.FaultDuplicate, "/N/k15"},
 		{"a null struct", `{"Tasks":[{},null]}`, rewrite.FaultType, "/Tasks/1: expected an object, got null"},
 		{"a list for the root", `[]`, rewrite.FaultType, "expected an object, got a list"},
 		{"a number in a string map", `{"Meta":{"a/b":1}}`, rewrite.FaultType, "/Meta/a~1b: expected a string"},
@@ -74,18 +84,61 @@ func TestParseReplyHasNoLimitOnValues(t *testing.T) {
 	}
 }
 
+func manyKeys(n int) string {
+	var members strings.Builder
+	for i := range n {
+		fmt.Fprintf(&members, `"k%d":"%s",`, i, strings.Repeat("v", i*5))
+	}
+	return members.String()
+}
+
+// A request's buffer is written over while its document is still in use.
+func TestParseSharesNothingWithItsInputOrWithOtherDocuments(t *testing.T) {
+	text := `{"a":{` + manyKeys(100) + `"n":[1.5,"\n"]},"b":{` + manyKeys(60) + `"":[]}}`
+	data := []byte(text)
+	value, err := rewrite.Parse(data, nil)
+	clear(data)
+	parse(t, strings.ToUpper(`{`+manyKeys(100)+`"n":0}`), nil)
+	if err != nil || value.String() != text {
+		t.Errorf("got %s, %v", value, err)
+	}
+}
+
+func TestAKeyThatIsAddedLaterIsEscaped(t *testing.T) {
+	got := parse(t, `{"a":1}`, nil).With(`"`, rewrite.Int(2)).With("a", rewrite.Int(3)).String()
+	if want := `{"a":3,"\"":2}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// The scanner must agree with the library on what is JSON, and on what it says.
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(`{"a":[1,-2.5e3,"\u00e9\n",null,true,{}],"":{"b":[]}}`))
+	for text := range strings.FieldsSeq(`0 -0 01 - +1 1. .1 1.0 1e 1e+ 1E-2 1e2.0 nul nulll True tru falsey "a "\" "\\" "\x"
+		"\u12" "\ud800" "\ud83d\ude00" "é" [,] [1,] [,1] [1:2] [1}  [[] []] {,} {"a"} {"a":} {"a",1} {"a":1,} {1:1} {"a":1"b":2}`) {
+		f.Add([]byte(text))
+	}
+	for _, text := range []string{"[1 2]", " [ 1 ,\t{ \"a\" :\r\n2 } ] ", "\"\n\"", "\"\xc3\"", "1\x00", "[\x001]", "[1\v]"} {
+		f.Add([]byte(text))
+	}
+	decode := func(t *testing.T, data []byte) (decoded any) {
+		decoder := json.NewDecoder(bytes.NewReader(data))
+		decoder.UseNumber()
+		if err := decoder.Decode(&decoded); err != nil {
+			t.Fatal(err)
+		}
+		return decoded
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		value, err := rewrite.Parse(data, nil)
-		if err != nil {
+		if fault, ok := errors.AsType[*rewrite.ParseError](err); ok && fault.Fault != rewrite.FaultSyntax {
 			return
 		}
-		if !json.Valid(data) {
-			t.Fatalf("accepted invalid JSON %q", data)
+		if isValid := jsontext.Value(data).IsValid(); isValid != (err == nil) {
+			t.Fatalf("%q: valid is %v, but got %v", data, isValid, err)
 		}
-		if again := parse(t, value.String(), nil); !again.Equal(value) {
-			t.Fatalf("%s came back as %s", value, again)
+		if err == nil && !reflect.DeepEqual(decode(t, data), decode(t, value.AppendJSON(nil))) {
+			t.Fatalf("%q came back as %s", data, value)
 		}
 	})
 }

@@ -51,6 +51,8 @@ type Field struct {
 	Tag reflect.StructTag
 
 	index int
+	// isPlain means that Name needs no escapes in JSON.
+	isPlain bool
 }
 
 // TypeOf describes what encoding/json makes of the Go type T.
@@ -106,7 +108,7 @@ func describeStruct(t reflect.Type, structs map[reflect.Type]*Type) *Type {
 		}
 		field := &Field{
 			Name: name, Type: describe(f.Type, structs), Optional: f.Type.Kind() == reflect.Pointer,
-			Tag: f.Tag, index: len(described.Fields),
+			Tag: f.Tag, index: len(described.Fields), isPlain: isPlain(name),
 		}
 		described.Fields = append(described.Fields, field)
 		described.byName[name], described.byName[fold(name)] = field, field
@@ -136,7 +138,7 @@ func (t *Type) Field(key string) *Field {
 // It does nothing if there is one of that name.
 func (t *Type) AddField(name string, fieldType *Type) {
 	if t.Field(name) == nil {
-		field := &Field{Name: name, Type: fieldType, index: len(t.Fields)}
+		field := &Field{Name: name, Type: fieldType, index: len(t.Fields), isPlain: isPlain(name)}
 		t.Fields, t.byName[name], t.byName[fold(name)] = append(t.Fields, field), field, field
 	}
 }

@@ -34,7 +34,10 @@ func (k Kind) String() string {
 // parts, so equal pointers mean equal content. A nil *Value is an absent one,
 // and reads like null, so that look-ups chain without checks.
 type Value struct {
-	kind    Kind
+	kind Kind
+	// hasPlainKeys marks an object whose keys are known to need no escapes. Keys are most of a job's text.
+	hasPlainKeys bool
+
 	text    string   // a string's content, or the literal of a number or boolean
 	members []Member // a list's members have no keys
 }
@@ -265,7 +268,10 @@ func (v *Value) WithItem(i int, item *Value) *Value {
 
 // splice returns a copy of v in which added takes the place of n members from i on.
 func (v *Value) splice(i, n int, added ...Member) *Value {
-	return &Value{kind: v.kind, members: slices.Concat(v.members[:i], added, v.members[i+n:])}
+	return &Value{
+		kind: v.kind, members: slices.Concat(v.members[:i], added, v.members[i+n:]),
+		hasPlainKeys: v.hasPlainKeys && !slices.ContainsFunc(added, func(m Member) bool { return !isPlain(m.Key) }),
+	}
 }
 
 // Equal reports whether v and w are the same JSON, whatever the order of keys.
