@@ -60,3 +60,47 @@ func TestUnknownJSONVersionIsAnError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// WithReport writes the usual diagnostic by hand, so it must be told of each new field.
+func TestWithReportWritesWhatEncodingJSONWould(t *testing.T) {
+	found := []diag.Diagnostic{{}, {Pointer: diag.Path{}, Rule: &diag.Rule{}}, {Fixes: []diag.Fix{{Edits: []diag.Edit{{}}}}}}
+	for _, text := range []string{"plain", `"`, `\`, "<", ">", "&", "\n", "\x7f", "é\u2028\xff", "~/"} {
+		found = append(found, diag.Diagnostic{
+			Severity: diag.Error, Detail: text, Pointer: diag.Path{text}, Rule: &diag.Rule{ID: text, File: text, Line: 1},
+		})
+	}
+	for i := range reflect.TypeFor[diag.Diagnostic]().NumField() {
+		var d diag.Diagnostic
+		setAll(reflect.ValueOf(&d).Elem().Field(i))
+		found = append(found, d)
+	}
+	var report diag.Report
+	report.Add(found...)
+	for _, version := range []diag.JSONVersion{diag.JSONVersion1, diag.JSONVersion2} {
+		want, err := json.Marshal(version.Report(report))
+		if got := version.WithReport([]byte("{ }"), report); err != nil || string(got) != string(want) {
+			t.Errorf("version %d: %v\ngot  %s\nwant %s", version, err, got, want)
+		}
+	}
+}
+
+// setAll leaves no part of v zero.
+func setAll(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString("x")
+	case reflect.Bool:
+		v.SetBool(true)
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		setAll(v.Elem())
+	case reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+	case reflect.Struct:
+		for _, field := range v.Fields() {
+			setAll(field)
+		}
+	default:
+		v.SetInt(1)
+	}
+}

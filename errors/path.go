@@ -11,10 +11,7 @@ import (
 // index per step. Its text form is an RFC 6901 pointer.
 type Path []string
 
-var (
-	escapeStep   = strings.NewReplacer("~", "~0", "/", "~1")
-	unescapeStep = strings.NewReplacer("~1", "/", "~0", "~")
-)
+var unescapeStep = strings.NewReplacer("~1", "/", "~0", "~")
 
 // ParsePath reads an RFC 6901 pointer.
 func ParsePath(pointer string) (Path, error) {
@@ -48,17 +45,22 @@ func (p Path) HasPrefix(prefix Path) bool {
 
 // String returns the RFC 6901 pointer.
 func (p Path) String() string {
-	var pointer strings.Builder
-	const usualStep = len("/Resources")
-	pointer.Grow(len(p) * usualStep)
+	var room [96]byte // enough for nearly all
+	pointer := room[:0]
 	for _, step := range p {
-		if strings.ContainsAny(step, "~/") {
-			step = escapeStep.Replace(step)
+		pointer = append(pointer, '/')
+		for _, c := range []byte(step) {
+			switch c {
+			case '~':
+				pointer = append(pointer, "~0"...)
+			case '/':
+				pointer = append(pointer, "~1"...)
+			default:
+				pointer = append(pointer, c)
+			}
 		}
-		pointer.WriteByte('/')
-		pointer.WriteString(step)
 	}
-	return pointer.String()
+	return string(pointer)
 }
 
 // MarshalText implements [encoding.TextMarshaler].

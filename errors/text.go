@@ -1,7 +1,6 @@
 package errors
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,27 +12,41 @@ import (
 // their minion share a paragraph, as do changes that differ only in place. It
 // ends without a newline, and is empty for an empty report.
 func (r Report) Text(style Style) string {
-	all := r.All()
-	if len(all) == 0 {
+	if r.Empty() {
 		return ""
 	}
-	paragraphs := []string{style.paint(bold, headline(all))}
-	for _, f := range fold(all) {
-		paragraphs = append(paragraphs, style.paragraph(f))
+	var text strings.Builder
+	const usualPlace = len("\n  group.frontend.task.server.resources.memory_max, line 10")
+	text.Grow((1 + len(r.Errors) + len(r.Notices)) * usualPlace)
+	text.WriteString(style.paint(bold, r.headline()))
+	for _, f := range r.fold() {
+		text.WriteString("\n\n")
+		style.writeParagraph(&text, f)
 	}
 	// Done last, because markup can form where two harmless pieces meet.
-	return style.disarm(strings.Join(paragraphs, "\n\n"))
+	return style.disarm(text.String())
 }
 
-func headline(all []Diagnostic) string {
+// each yields what [Report.All] returns, without the copy.
+func (r Report) each(yield func(*Diagnostic) bool) {
+	for _, list := range [...][]Diagnostic{r.Errors, r.Notices} {
+		for i := range list {
+			if !yield(&list[i]) {
+				return
+			}
+		}
+	}
+}
+
+func (r Report) headline() string {
 	counts := map[Severity]int{}
-	for _, d := range all {
+	for d := range r.each {
 		counts[d.Severity]++
 	}
 	var parts []string
 	for _, severity := range []Severity{Error, Warning, Change} {
 		if n := counts[severity]; n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, plural(string(severity), n)))
+			parts = append(parts, strconv.Itoa(n)+" "+plural(string(severity), n))
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -48,27 +61,27 @@ func plural(noun string, n int) string {
 
 // A folded diagnostic stands for count equal ones.
 type folded struct {
-	Diagnostic
+	*Diagnostic
 	count   int
 	minions []string
 	places  []string
 }
 
-func fold(all []Diagnostic) []*folded {
-	type likeness struct {
-		severity                                     Severity
-		code, detail, hint, pointer, place, injected string
-		policy, context                              string
-	}
+// A likeness is what diagnostics have in common if they share a paragraph.
+type likeness struct {
+	severity                                     Severity
+	code, detail, hint, pointer, place, injected string
+	policy, context                              string
+}
+
+func (r Report) fold() []*folded {
 	var list []*folded
 	seen := map[likeness]*folded{}
-	for _, d := range all {
-		key := likeness{
-			d.Severity, d.Code, d.Detail, d.Hint, d.Pointer.String(), place(d), d.InjectedBy,
-			policyID(d), saltContext(d, nil),
-		}
-		if d.Severity == Change {
-			key.pointer, key.place = "", ""
+	for d := range r.each {
+		at := place(d)
+		key := likeness{d.Severity, d.Code, d.Detail, d.Hint, "", "", d.InjectedBy, policyID(d), saltContext(d, nil)}
+		if d.Severity != Change {
+			key.pointer, key.place = d.Pointer.String(), at
 		}
 		f := seen[key]
 		if f == nil {
@@ -78,7 +91,7 @@ func fold(all []Diagnostic) []*folded {
 		}
 		f.count++
 		if f.count == 1 || d.Severity == Change {
-			f.places = append(f.places, place(d))
+			f.places = append(f.places, at)
 		}
 		if d.Minion != "" {
 			f.minions = append(f.minions, d.Minion)
@@ -87,7 +100,7 @@ func fold(all []Diagnostic) []*folded {
 	return list
 }
 
-func (s Style) paragraph(f *folded) string {
+func (s Style) writeParagraph(text *strings.Builder, f *folded) {
 	color, label := severityColors[f.Severity], visible(string(f.Severity))+":"
 	detail := hanging(f.Detail, len(label)+1)
 	if id := policyID(f.Diagnostic); id != "" && !strings.Contains(f.Detail, "by policy "+id) {
@@ -96,10 +109,11 @@ func (s Style) paragraph(f *folded) string {
 	if f.count > len(f.places) {
 		detail[0] += fmt.Sprintf(" (%d times)", f.count)
 	}
-	lines := []string{s.paint(color, label) + " " + strings.Join(detail, "\n")}
+	text.WriteString(s.paint(color, label) + " " + strings.Join(detail, "\n"))
 	add := func(line string) {
 		if line != "" {
-			lines = append(lines, "  "+line)
+			text.WriteString("\n  ")
+			text.WriteString(line)
 		}
 	}
 
@@ -129,7 +143,6 @@ func (s Style) paragraph(f *folded) string {
 	if f.InjectedBy != "" {
 		add("injected by policy " + visible(f.InjectedBy))
 	}
-	return strings.Join(lines, "\n")
 }
 
 // hanging splits text into at least one line. All but the first are indented
@@ -146,7 +159,7 @@ func hanging(text string, indent int) []string {
 	return lines
 }
 
-func policyID(d Diagnostic) string {
+func policyID(d *Diagnostic) string {
 	if d.Rule == nil {
 		return ""
 	}
@@ -154,7 +167,7 @@ func policyID(d Diagnostic) string {
 }
 
 // place returns the field and the line, as in "group.web.count, web.hcl:12". Editors can open the second part.
-func place(d Diagnostic) string {
+func place(d *Diagnostic) string {
 	var at Source
 	if d.Source != nil {
 		at = *d.Source
@@ -172,11 +185,16 @@ func place(d Diagnostic) string {
 			line += ", column " + strconv.Itoa(at.Column)
 		}
 	}
-	return commaList(cmp.Or(d.Field, d.Pointer.String()), line)
+	if d.Field == "" {
+		return commaList(d.Pointer.String(), line)
+	}
+	return commaList(d.Field, line)
 }
 
-func saltContext(d Diagnostic, minions []string) string {
-	minions = slices.Compact(slices.Sorted(slices.Values(minions)))
+func saltContext(d *Diagnostic, minions []string) string {
+	minions = slices.Clone(minions)
+	slices.Sort(minions)
+	minions = slices.Compact(minions)
 	return commaList(
 		labelledNumber("command", d.Command),
 		labelled(plural("minion", len(minions)), strings.Join(minions, " ")),

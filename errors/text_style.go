@@ -23,6 +23,9 @@ type Style struct {
 func (s Style) Clean(text string) string { return s.disarm(visible(text)) }
 
 func visible(text string) string {
+	if isPrintableASCII(text) {
+		return text
+	}
 	var shown strings.Builder
 	shown.Grow(len(text))
 	for text != "" {
@@ -35,6 +38,15 @@ func visible(text string) string {
 		text = text[size:]
 	}
 	return shown.String()
+}
+
+func isPrintableASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 func harmless(r rune) bool {
@@ -58,8 +70,13 @@ func (s Style) disarm(text string) string {
 		return text
 	}
 	text = strings.ReplaceAll(text, "<", "‹")
-	text = characterReference.ReplaceAllString(text, "⅋$1")
-	return colorTag.ReplaceAllString(text, "($1)")
+	if strings.Contains(text, "&") {
+		text = characterReference.ReplaceAllString(text, "⅋$1")
+	}
+	if strings.Contains(text, "[") {
+		text = colorTag.ReplaceAllString(text, "($1)")
+	}
+	return text
 }
 
 // An ansiStyle is the parameters of an ANSI colour sequence.
