@@ -12,7 +12,7 @@ func (d *Draft) Changes() []Change { return d.withoutRoundTrips(d.lastingEdits()
 
 // lastingEdits returns the edits that no later one has overwritten, with their paths as they are now.
 func (d *Draft) lastingEdits() []Change {
-	var changes []Change
+	changes := slices.Grow([]Change(nil), len(d.edits))
 	seen := make(map[string]bool, len(d.edits))
 	for _, e := range slices.Backward(d.edits) {
 		change, survives := e.Change, true

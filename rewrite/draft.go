@@ -155,9 +155,13 @@ func (d *Draft) put(v *Value, t *Type, path diag.Path, value *Value) *Value {
 	if len(path) == 0 {
 		return value
 	}
-	step := path[0]
-	child := d.put(v.At(path[:1]), t.Child(step), path[1:], value)
-	if i := v.position(step); d.unshared[v] && i >= 0 && child != nil {
+	step, i := path[0], v.position(path[0])
+	var old *Value
+	if i >= 0 {
+		old = v.members[i].Value
+	}
+	child := d.put(old, t.Child(step), path[1:], value)
+	if i >= 0 && child != nil && d.unshared[v] {
 		v.members[i].Value = child
 		return v
 	}

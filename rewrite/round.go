@@ -41,6 +41,7 @@ func (d *Draft) Round(ctx context.Context, patches []Patch) ([]diag.Rule, error)
 	}
 	changedBy := make([]diag.Rule, len(resolved))
 	return changedBy, d.revise(func(next *Draft) error {
+		next.edits = slices.Grow(next.edits, len(resolved))
 		for i, p := range inSafeOrder(resolved) {
 			if err := ctx.Err(); err != nil {
 				return err
@@ -123,7 +124,8 @@ func (d *Draft) supplies(path diag.Path) bool {
 // inSafeOrder sorts patches so that none moves the place that a later one refers
 // to: first what shifts no index, then the rest from the document's end backwards.
 func inSafeOrder(resolved []*resolvedPatch) []*resolvedPatch {
-	var steady, shifting []*resolvedPatch
+	steady := make([]*resolvedPatch, 0, len(resolved))
+	var shifting []*resolvedPatch
 	for _, p := range resolved {
 		if p.action == set {
 			steady = append(steady, p)

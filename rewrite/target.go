@@ -35,7 +35,8 @@ func (t target) child(step string) target { return t.descend(t.path.Child(step))
 
 func (t target) descend(path diag.Path) target {
 	last := path[len(path)-1:]
-	child := target{path: path, value: t.value.At(last), typ: t.typ.Child(last[0]), field: t.typ.Field(last[0])}
+	child := target{path: path, value: t.value.At(last)}
+	child.typ, child.field = t.typ.descend(last[0])
 	if isList(t.value, t.typ, last[0]) {
 		child.list = t.value
 		if child.list == nil {
@@ -123,6 +124,9 @@ func (t *Type) noSuchField(name string) error {
 	return fmt.Errorf("%s has no field %q%s", t.Name, name, suggest.Question(name, t.FieldNames()))
 }
 
+// usualPatch is the length of JSON that most patches' values stay below.
+const usualPatch = 128
+
 // conform returns v as the upstream would read it at the target.
 func (t target) conform(v *Value) (*Value, error) {
 	switch {
@@ -132,10 +136,12 @@ func (t target) conform(v *Value) (*Value, error) {
 		return nil, errors.New("the value must be an object, not null")
 	case v.IsNull() && t.field == nil:
 		return t.typ.Zero(), nil
-	case v.Kind() == KindString && t.typ.Is(ShapeString):
+	case v.Kind() == KindString && t.typ.Is(ShapeString), (v == yes || v == no) && t.typ.Is(ShapeBool):
+		return v, nil
+	case v.Kind() == KindNumber && index(v.text) > 0 && t.typ.mismatch(v) == "": // plain digits have one spelling
 		return v, nil
 	}
-	conformed, err := Parse(v.AppendJSON(nil), t.typ)
+	conformed, err := Parse(v.AppendJSON(make([]byte, 0, usualPatch)), t.typ)
 	if err != nil {
 		return nil, fmt.Errorf("the value does not fit: %w", err)
 	}

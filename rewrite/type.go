@@ -154,13 +154,19 @@ func (t *Type) FieldNames() []string {
 
 // Child returns the type of the member or item that step names.
 func (t *Type) Child(step string) *Type {
+	child, _ := t.descend(step)
+	return child
+}
+
+// descend returns what [Type.Child] and [Type.Field] do, for one look-up.
+func (t *Type) descend(step string) (*Type, *Field) {
 	if field := t.Field(step); field != nil {
-		return field.Type
+		return field.Type, field
 	}
 	if t == nil {
-		return nil
+		return nil, nil
 	}
-	return t.Elem
+	return t.Elem, nil
 }
 
 // Zero returns what the upstream writes for a field of this type that nobody set.

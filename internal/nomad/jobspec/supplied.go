@@ -2,6 +2,7 @@ package jobspec
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/nomad/api"
 
@@ -40,34 +41,82 @@ var settledByType = map[FieldID][]string{
 	{"Task", "Affinities"}:            {api.JobTypeSystem},
 }
 
+// A supply is what the tables say about one field.
+type supply struct {
+	settledBy []string
+	// isAlternative means that [hasAlternative] may hold.
+	isAlternative bool
+	from          []Origin
+}
+
+// supplies holds the few fields that anything can settle, so that each step of a path needs one look-up.
+var supplies = sync.OnceValue(func() map[*rewrite.Field]supply {
+	all := map[*rewrite.Field]supply{}
+	for block, l := range layouts {
+		for _, slot := range l.slots {
+			id, pair := FieldID{block, slot.Name}, alternatives[block]
+			s := supply{settledBy: settledByType[id], isAlternative: id == groupCount || slices.Contains(pair[:], id.Name)}
+			if inherited := inheritance[id]; inherited.How != Derived {
+				s.from = inherited.From
+			}
+			if s.settledBy != nil || s.isAlternative || s.from != nil {
+				all[slot.Field] = s
+			}
+		}
+	}
+	return all
+})
+
 // Supplied reports whether the author has settled the unset field at path in
 // another way, so that a default for it would override their choice or break the job:
 // an enclosing block sets it, its alternative is set, or the job's type rules it out.
 func Supplied(job *rewrite.Value, path diag.Path) bool {
-	jobType := typeOf(job).Text()
-	c := Root(job)
+	var room [8]namedBlock
+	blocks, value, t := room[:0], job, Job
 	for i, step := range path {
-		if field := c.Type.Field(step); field != nil {
-			here := FieldID{c.Type.Name, field.Name}
-			if slices.Contains(settledByType[here], jobType) || hasAlternative(c.Value, here) {
+		field := t.Field(step)
+		if field == nil {
+			value, t = value.At(diag.Path{step}), t.Child(step)
+			continue
+		}
+		blocks = append(blocks, namedBlock{t.Name, value})
+		s := supplies()[field]
+		if s.settledBy != nil && slices.Contains(s.settledBy, typeOf(job).Text()) {
+			return true
+		}
+		if s.isAlternative && hasAlternative(value, FieldID{t.Name, field.Name}) {
+			return true
+		}
+		for _, from := range s.from {
+			if isSet(innermost(blocks, from.Block).At(from.Path), field, path[i+1:]) {
 				return true
 			}
-			if inherited := inheritance[here]; inherited.How != Derived {
-				for _, from := range inherited.From {
-					if isSet(c.Enclosing(from.Block).Value.At(from.Path), field, path[i+1:]) {
-						return true
-					}
-				}
-			}
-			step = field.Name
 		}
-		c = c.below(step, c.Value.At(diag.Path{step}))
+		value, t = value.At(diag.Path{field.Name}), field.Type
 	}
 	return false
 }
 
+// A namedBlock is a struct of nomad/api that a path leads through.
+type namedBlock struct {
+	name  string
+	value *rewrite.Value
+}
+
+// innermost returns the last of blocks that has the name, or nil.
+func innermost(blocks []namedBlock, name string) *rewrite.Value {
+	for _, block := range slices.Backward(blocks) {
+		if block.name == name {
+			return block.value
+		}
+	}
+	return nil
+}
+
+var groupCount = FieldID{"TaskGroup", "Count"}
+
 func hasAlternative(block *rewrite.Value, field FieldID) bool {
-	if field == (FieldID{"TaskGroup", "Count"}) {
+	if field == groupCount {
 		return !block.Get("Scaling").Get("Min").IsNull()
 	}
 	pair := alternatives[field.Block]
