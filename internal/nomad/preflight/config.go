@@ -43,8 +43,10 @@ type configChecker struct {
 // block checks the keys of a config, or of a block in one. effective is the block as the driver gets it.
 func (c configChecker) block(block *jobspec.Cursor, settings drivers.Settings, effective *rewrite.Value) {
 	var meant []string // a missing key that an unknown one was meant for needs no finding of its own
+	hasRequired := false
 	for key, value := range block.Value.Members() {
 		setting, isKnown := settings[key]
+		hasRequired = hasRequired || (setting.Required && !effective.Get(key).IsZero())
 		switch {
 		case c.isFull(), key == "//": // a comment, in HCL's JSON syntax
 		case isInterpolated(key):
@@ -55,7 +57,10 @@ func (c configChecker) block(block *jobspec.Cursor, settings drivers.Settings, e
 			c.setting(block, key, setting)
 		}
 	}
-	for key, setting := range settings { // at most one is required, so the order does not matter
+	if hasRequired { // at most one is
+		return
+	}
+	for key, setting := range settings {
 		if setting.Required && effective.Get(key).IsZero() && !slices.Contains(meant, key) {
 			c.report(configMissingKey, block.Child(key).Path(),
 				"the %s driver needs the setting %q"+willFail, c.driver.Name, key)

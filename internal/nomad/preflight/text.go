@@ -61,7 +61,7 @@ func (w *walker) visit(value *rewrite.Value, t *rewrite.Type) {
 			at.index = i
 		}
 		w.steps = append(w.steps, at)
-		switch field := t.Field(member.Key); {
+		switch field := fieldAt(t, i, member.Key); {
 		case field != nil:
 			w.visit(member.Value, field.Type)
 		case isStruct && !w.wasFetched:
@@ -71,6 +71,14 @@ func (w *walker) visit(value *rewrite.Value, t *rewrite.Type) {
 		}
 		w.steps = w.steps[:len(w.steps)-1]
 	}
+}
+
+// fieldAt is t.Field(key) for the i-th member. Nomad's clients write all fields in order, which saves the look-up.
+func fieldAt(t *rewrite.Type, i int, key string) *rewrite.Field {
+	if t != nil && i < len(t.Fields) && t.Fields[i].Name == key {
+		return t.Fields[i]
+	}
+	return t.Field(key)
 }
 
 func (w *walker) checkRendered(text string) {

@@ -45,7 +45,7 @@ func oneOf(words ...string) Rule {
 // image accepts the name of a container image, with or without the given scheme.
 func image(scheme string) Rule {
 	return func(value string) *Refusal {
-		if reference.ReferenceRegexp.MatchString(strings.TrimPrefix(value, scheme)) {
+		if name := strings.TrimPrefix(value, scheme); isPlainImage(name) || reference.ReferenceRegexp.MatchString(name) {
 			return nil
 		}
 		refusal := &Refusal{Want: "of the form [registry/]name[:tag][@digest], with the name in lower case"}
@@ -63,6 +63,25 @@ func image(scheme string) Rule {
 		}
 		return refusal
 	}
+}
+
+// isPlainImage spares the usual name the pattern, which is slow: lower-case words with one sign between any two.
+func isPlainImage(image string) bool {
+	const longestTag = 128
+	name, tag, hasTag := strings.Cut(image, ":")
+	return isWords(name, "./-_") && (!hasTag || (len(tag) <= longestTag && isWords(tag, ".-_")))
+}
+
+func isWords(text, signs string) bool {
+	inWord := false
+	for _, c := range []byte(text) {
+		isLetter := ('a' <= c && c <= 'z') || ('0' <= c && c <= '9')
+		if !isLetter && (!inWord || strings.IndexByte(signs, c) < 0) {
+			return false
+		}
+		inWord = isLetter
+	}
+	return inWord
 }
 
 func podmanImage(value string) *Refusal {
