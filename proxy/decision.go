@@ -138,6 +138,8 @@ func blamesCaller(refusal *diag.Problem) bool {
 
 func (x *exchange) findings() []diag.Diagnostic {
 	switch {
+	case x.problem == nil && len(x.verdict.Errors) == 0:
+		return slices.Clip(x.verdict.Notices)
 	case x.problem == nil:
 		return x.verdict.All()
 	case x.problem.Kind == diag.Denied:

@@ -63,10 +63,18 @@ func (m *metrics) decided(d *Decision) {
 	}
 }
 
-func countByPolicy(counter *prometheus.CounterVec, findings []diag.Diagnostic) {
-	for _, d := range findings {
-		if d.Rule != nil {
-			counter.WithLabelValues(d.Rule.ID, string(d.Severity)).Inc()
+// countByPolicy looks a counter up once for each run of findings that it counts.
+func countByPolicy(counters *prometheus.CounterVec, findings []diag.Diagnostic) {
+	var counter prometheus.Counter
+	var counted *diag.Diagnostic
+	for i := range findings {
+		d := &findings[i]
+		if d.Rule == nil {
+			continue
 		}
+		if counted == nil || d.Rule.ID != counted.Rule.ID || d.Severity != counted.Severity {
+			counter, counted = counters.WithLabelValues(d.Rule.ID, string(d.Severity)), d
+		}
+		counter.Inc()
 	}
 }

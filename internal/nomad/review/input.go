@@ -28,6 +28,8 @@ type inputs struct {
 	// isBaseline marks a job that is only judged to compare with. It has no input.request.
 	isBaseline bool
 	viewer     jobspec.Viewer
+	// viewed is the last result of view, which several members are made from.
+	viewed struct{ job, view *rewrite.Value }
 	// checked is preflight's result, once it has run.
 	checked *preflightResult
 }
@@ -178,8 +180,15 @@ func (in *inputs) isFilled(job *rewrite.Value, path, submitted diag.Path) bool {
 }
 
 func (in *inputs) view(ctx context.Context, job *rewrite.Value) (*rewrite.Value, error) {
-	job, err := in.effective(ctx, job)
-	return in.viewer.View(jobspec.RestoreUpdate(job)), err
+	if job != nil && job == in.viewed.job {
+		return in.viewed.view, nil
+	}
+	effective, err := in.effective(ctx, job)
+	view := in.viewer.View(jobspec.RestoreUpdate(effective))
+	if err == nil {
+		in.viewed.job, in.viewed.view = job, view
+	}
+	return view, err
 }
 
 // effective returns job with what the request around it overrides.

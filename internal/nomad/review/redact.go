@@ -16,6 +16,20 @@ func (r *review) hidesStoredJob(ctx context.Context) bool {
 	return stored.ReadWithProxyToken
 }
 
+// redactAll applies [review.redact] to a report, in place.
+func (r *review) redactAll(ctx context.Context, report diag.Report, isStored bool) {
+	if report.Empty() || (!isStored && !r.isHiddenWrite() && !r.policies.Reads(currentInput)) {
+		return // asking about each finding's rule would take far longer
+	}
+	for _, list := range [][]diag.Diagnostic{report.Errors, report.Notices} {
+		for i, d := range list {
+			list[i] = r.redact(ctx, d, isStored)
+		}
+	}
+}
+
+func (r *review) isHiddenWrite() bool { return r.Write != nil && r.Write.ReadWithProxyToken }
+
 // redact cuts a finding down to its policy's name if it could quote a job that the caller may not read.
 // isStored says whether the job that was judged is itself a stored one.
 func (r *review) redact(ctx context.Context, d diag.Diagnostic, isStored bool) diag.Diagnostic {
@@ -23,8 +37,7 @@ func (r *review) redact(ctx context.Context, d diag.Diagnostic, isStored bool) d
 		return d
 	}
 	sawStoredJob := isStored || r.policies.RuleReads(*d.Rule, currentInput)
-	isHiddenWrite := r.Write != nil && r.Write.ReadWithProxyToken
-	if !isHiddenWrite && (!sawStoredJob || !r.hidesStoredJob(ctx)) {
+	if !r.isHiddenWrite() && (!sawStoredJob || !r.hidesStoredJob(ctx)) {
 		return d
 	}
 	cut := diag.Diagnostic{

@@ -48,11 +48,7 @@ func (r *review) newResult(ctx context.Context, judged judgement) *Result {
 	result.IsHidden = isStored && r.hidesStoredJob(ctx)
 
 	result.Verdict = result.builder.Verdict()
-	for _, list := range [][]diag.Diagnostic{result.Verdict.Errors, result.Verdict.Notices} {
-		for i, d := range list {
-			list[i] = r.redact(ctx, d, isStored)
-		}
-	}
+	r.redactAll(ctx, result.Verdict.Report, isStored)
 	return result
 }
 

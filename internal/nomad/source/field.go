@@ -21,43 +21,46 @@ func Field(job *rewrite.Value, path diag.Path) string {
 	words.Grow(len("group.frontend.task.server.resources.memory_max"))
 	t, v := jobspec.Job, job
 	for _, step := range path {
-		field := t.Field(step)
-		switch {
-		case field != nil:
-			step = field.Name
-			if !isLabel(field) {
-				words.WriteString("." + hclName(field))
+		if field := t.Field(step); field != nil {
+			if tag := hclTagOf(field); !tag.isLabel {
+				writeWord(&words, tag.name)
 			}
+			t, v = field.Type, v.Get(field.Name)
+			continue
+		}
+		switch {
 		case job == nil && t.Is(rewrite.ShapeList) && isIndex(step):
 			words.WriteString("[" + step + "]")
 		case t.Is(rewrite.ShapeList), t == nil && v.Kind() != rewrite.KindObject && isIndex(step):
-			words.WriteString(itemWords(t.Child(step), v, step))
+			writeItem(&words, t.Child(step), v, step)
 		default:
-			words.WriteString("." + quoteIfOdd(step))
+			writeWord(&words, quoteIfOdd(step))
 		}
 		t, v = t.Child(step), v.At(diag.Path{step})
 	}
 	return strings.TrimPrefix(words.String(), ".")
 }
 
-// itemWords tells one item of list from the others.
-func itemWords(t *rewrite.Type, list *rewrite.Value, step string) string {
+func writeWord(words *strings.Builder, word string) {
+	words.WriteByte('.')
+	words.WriteString(word)
+}
+
+// writeItem tells one item of list from the others.
+func writeItem(words *strings.Builder, t *rewrite.Type, list *rewrite.Value, step string) {
 	if !isIndex(step) {
-		return "" // "-", the end of the list
+		return // "-", the end of the list
 	}
-	item, index := list.At(diag.Path{step}), "["+step+"]"
-	key := nameKey(t)
-	if name := item.Get(key).Text(); key != "" && name != "" {
-		if mayRepeat(list, key, name) {
-			return "." + quoteIfOdd(name) + index
-		}
-		return "." + quoteIfOdd(name)
-	}
+	item, key := list.At(diag.Path{step}), nameKey(t)
 	isBlock := t.Is(rewrite.ShapeStruct) || item.Kind() == rewrite.KindObject
-	if isBlock && step == "0" && list.Len() <= 1 {
-		return ""
+	needsIndex := !isBlock || step != "0" || list.Len() > 1
+	if name := item.Get(key).Text(); key != "" && name != "" {
+		writeWord(words, quoteIfOdd(name))
+		needsIndex = mayRepeat(list, key, name)
 	}
-	return index
+	if needsIndex {
+		words.WriteString("[" + step + "]")
+	}
 }
 
 // mayRepeat reports whether several items could have the name. It does not
@@ -76,7 +79,9 @@ func mayRepeat(list *rewrite.Value, key, name string) bool {
 	return found > 1
 }
 
-func isIndex(step string) bool { return step != "" && strings.Trim(step, "0123456789") == "" }
+func isIndex(step string) bool {
+	return step != "" && !strings.ContainsFunc(step, func(r rune) bool { return r < '0' || r > '9' })
+}
 
 func quoteIfOdd(name string) string {
 	const longest = 200
