@@ -16,7 +16,19 @@ import (
 
 // parseWithCLI asks no server.
 func (p Parser) parseWithCLI(ctx context.Context, cli string, file File) (*rewrite.Value, error) {
-	args := []string{"job", "run", "-output", "-hcl2-strict=" + strconv.FormatBool(!p.Lenient)}
+	ended, err := p.runOnHCL(ctx, cli, file, []string{"job", "run", "-output"})
+	if err != nil {
+		return nil, err
+	}
+	if ended.err != nil {
+		return nil, fmt.Errorf("%s job run -output: %w: %s", cli, ended.err, firstLine(ended.complaint))
+	}
+	return converted(ended.output, "the nomad CLI")
+}
+
+// runOnHCL runs a command of the CLI that reads a job file. A fault in the file or its variables is an [*InvalidError].
+func (p Parser) runOnHCL(ctx context.Context, cli string, file File, args []string, env ...string) (ending, error) {
+	args = append(args, "-hcl2-strict="+strconv.FormatBool(!p.Lenient))
 	names := map[string]string{stdinLabel: file.Name}
 	for _, setting := range p.Vars {
 		args = append(args, "-var="+setting)
@@ -27,32 +39,29 @@ func (p Parser) parseWithCLI(ctx context.Context, cli string, file File) (*rewri
 			defer os.Remove(path)
 		}
 		if err != nil {
-			return nil, err
+			return ending{}, err
 		}
 		args = append(args, "-var-file="+path)
 		names[path] = varFile.Name
 	}
 	command := cliCommand(ctx, cli, args)
-	command.Stdin, command.Dir = strings.NewReader(file.Text), p.Dir
+	command.Stdin, command.Dir, command.Env = strings.NewReader(file.Text), p.Dir, append(command.Env, env...)
 	for _, setting := range p.Env {
 		if strings.HasPrefix(setting, envPrefix) {
 			command.Env = append(command.Env, setting)
 		}
 	}
-	output, complaint, err := run(command)
-	if err == nil {
-		return converted(output, "the nomad CLI")
-	}
-	_, faults, isInvalid := strings.Cut(complaint, "Error parsing job file from -:\n")
-	if !isInvalid {
-		return nil, fmt.Errorf("%s job run -output: %w: %s", cli, err, firstLine(complaint))
+	ended := run(command)
+	_, faults, isInvalid := strings.Cut(ended.complaint, "Error parsing job file from -:\n")
+	if ended.err == nil || !isInvalid {
+		return ended, nil
 	}
 	found := explainCLI(strings.TrimPrefix(faults, "unable to parse var file: "), file, names)
 	// Beside a real fault, the CLI lists what it would have let pass.
 	if rest := slices.DeleteFunc(slices.Clone(found), isUndeclared); p.Lenient && len(rest) > 0 {
 		found = rest
 	}
-	return nil, &InvalidError{found}
+	return ended, &InvalidError{found}
 }
 
 // cliCommand prepares the nomad CLI. The job goes in on standard input, since
@@ -69,11 +78,18 @@ func cliCommand(ctx context.Context, cli string, args []string) *exec.Cmd {
 	return command
 }
 
-func run(command *exec.Cmd) (stdout []byte, stderr string, _ error) {
+// An ending is how a run of the CLI ended.
+type ending struct {
+	output    []byte
+	complaint string
+	err       error
+}
+
+func run(command *exec.Cmd) ending {
 	var complaint strings.Builder
 	command.Stderr = &complaint
-	stdout, err := command.Output()
-	return stdout, complaint.String(), err
+	output, err := command.Output()
+	return ending{output, complaint.String(), err}
 }
 
 // firstLine keeps the cause of a crash, and drops its stack trace.

@@ -112,6 +112,8 @@ type Parser struct {
 	// Remote, if set, sends a request to Nomad's parse route. It is used when there is no nomad CLI,
 	// which comes first because the route cannot read files.
 	Remote func(ctx context.Context, request []byte) (status int, body []byte, err error)
+	// Validator, if set, is told what the CLI says about the job as written, and then need not start it again for that job.
+	Validator *Validator
 }
 
 // Parse returns the job in a file. A fault in the file or its variables is an [*InvalidError].
@@ -130,11 +132,13 @@ func (p Parser) Parse(ctx context.Context, file File) (*rewrite.Value, error) {
 }
 
 func (p Parser) parseHCL(ctx context.Context, file File) (*rewrite.Value, error) {
-	if cli, err := exec.LookPath("nomad"); err == nil {
+	switch cli, err := exec.LookPath("nomad"); {
+	case err == nil && p.Validator != nil:
+		return p.parseAndValidate(ctx, cli, file)
+	case err == nil:
 		return p.parseWithCLI(ctx, cli, file)
+	case p.Remote != nil:
+		return p.parseRemotely(ctx, file)
 	}
-	if p.Remote == nil {
-		return nil, ErrNoConverter
-	}
-	return p.parseRemotely(ctx, file)
+	return nil, ErrNoConverter
 }

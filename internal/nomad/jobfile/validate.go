@@ -1,9 +1,9 @@
 package jobfile
 
 import (
+	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"os/exec"
 	"strings"
 
@@ -20,54 +20,54 @@ type Validation struct {
 	Warnings string
 }
 
-// A Validator is a nomad CLI that waits for one job, to run Nomad's own validation on it. It asks no server.
-// Starting is most of what the CLI costs, so it can start while another one still reads the job's HCL.
+// A Validator runs Nomad's own validation with the nomad CLI. It asks no server. The zero value is ready for use.
 type Validator struct {
-	command           *exec.Cmd
-	job               io.WriteCloser
-	output, complaint strings.Builder
-	// err is why it did not start.
-	err error
+	// known is a job that the CLI has validated already, and ended how that went.
+	known *rewrite.Value
+	ended ending
 }
 
-// StartValidator starts the CLI. The caller must close the result.
-func StartValidator(ctx context.Context) *Validator {
+// Validate returns what the CLI says about job.
+func (v *Validator) Validate(ctx context.Context, job *rewrite.Value) (Validation, error) {
 	cli, err := exec.LookPath("nomad")
 	if err != nil {
-		return &Validator{err: fmt.Errorf("it needs %w", ErrNoCLI)}
+		return Validation{}, fmt.Errorf("it needs %w", ErrNoCLI)
 	}
-	v := &Validator{command: cliCommand(ctx, cli, []string{"job", "validate", "-json", "-address=" + noAgent})}
-	v.command.Stdout, v.command.Stderr = &v.output, &v.complaint
-	if v.job, v.err = v.command.StdinPipe(); v.err == nil {
-		v.err = v.command.Start()
+	ended := v.ended
+	if job != v.known {
+		command := cliCommand(ctx, cli, []string{"job", "validate", "-json", "-address=" + noAgent})
+		command.Stdin = bytes.NewReader(rewrite.Object(rewrite.Member{Key: wrapperKey, Value: job}).AppendJSON(nil))
+		ended = run(command)
 	}
-	return v
-}
-
-// Close ends a CLI that was given no job.
-func (v *Validator) Close() {
-	if v.err == nil && v.command.ProcessState == nil {
-		_ = v.command.Process.Kill() // it may have ended by itself
-		_ = v.command.Wait()
-	}
-}
-
-// Validate returns what the CLI says about job. It can be called once.
-func (v *Validator) Validate(job *rewrite.Value) (Validation, error) {
-	if v.err != nil {
-		return Validation{}, v.err
-	}
-	// If the CLI has stopped reading, its status says why.
-	_, _ = v.job.Write(rewrite.Object(rewrite.Member{Key: wrapperKey, Value: job}).AppendJSON(nil))
-	_ = v.job.Close()
-	err := v.command.Wait()
-	complaint := v.complaint.String()
-	if _, errors, isInvalid := strings.Cut(complaint, "Job validation errors:\n"); isInvalid {
+	if _, errors, isInvalid := strings.Cut(ended.complaint, "Job validation errors:\n"); isInvalid {
 		return Validation{Errors: strings.TrimSuffix(errors, "\n")}, nil
 	}
-	if err != nil {
-		return Validation{}, fmt.Errorf("%s job validate: %w: %s", v.command.Path, err, firstLine(complaint))
+	if ended.err != nil {
+		return Validation{}, fmt.Errorf("%s job validate: %w: %s", cli, ended.err, firstLine(ended.complaint))
 	}
-	_, warnings, _ := strings.Cut(v.output.String(), "Job Warnings:\n")
+	_, warnings, _ := strings.Cut(string(ended.output), "Job Warnings:\n")
 	return Validation{Warnings: strings.TrimSuffix(warnings, "\n\nJob validation successful\n")}, nil
+}
+
+// parseAndValidate does both in one run of the CLI, since starting is most of what that costs.
+// `nomad job validate` sends the job to its agent, and validates it by itself when that fails.
+func (p Parser) parseAndValidate(ctx context.Context, cli string, file File) (*rewrite.Value, error) {
+	agent, err := startStandIn(ctx)
+	if err != nil { // a sandbox may allow no sockets
+		return p.parseWithCLI(ctx, cli, file)
+	}
+	defer agent.close()
+	// The address is a flag, which wins over any that a wrapper script sets. The token is not, since others can read flags.
+	ended, err := p.runOnHCL(ctx, cli, file, []string{"job", "validate", "-address=" + agent.url()}, "NOMAD_TOKEN="+agent.token)
+	if err != nil {
+		return nil, err
+	}
+	var job *rewrite.Value
+	if request, wasReached := agent.received(); wasReached {
+		job, err = converted(request, "the nomad CLI")
+	} else { // the CLI may be a script that starts a container
+		job, err = p.parseWithCLI(ctx, cli, file)
+	}
+	*p.Validator = Validator{known: job, ended: ended}
+	return job, err
 }

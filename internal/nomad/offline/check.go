@@ -31,12 +31,10 @@ type Checker struct {
 func (c *Checker) check(
 	ctx context.Context, policies *policy.Set, file jobfile.File, parser jobfile.Parser,
 ) (diag.Report, error) {
-	var validator *jobfile.Validator
 	if c.Upstream != nil {
 		parser.Remote = c.parseUpstream
 	} else {
-		validator = jobfile.StartValidator(ctx)
-		defer validator.Close()
+		parser.Validator = &jobfile.Validator{}
 	}
 	job, err := parser.Parse(ctx, file)
 	if invalid, ok := errors.AsType[*jobfile.InvalidError](err); ok {
@@ -55,7 +53,7 @@ func (c *Checker) check(
 	if result == nil {
 		return report, err
 	}
-	if report, err = withNomadsFindings(ctx, result, validator); err != nil {
+	if report, err = withNomadsFindings(ctx, result, parser.Validator); err != nil {
 		return report, err
 	}
 	report.Add(verdict.Skipped(result.Outcome.Unjudged, "it reads what only Nomad knows", "add --upstream")...)
@@ -71,7 +69,7 @@ func withNomadsFindings(ctx context.Context, result *review.Result, cli *jobfile
 	report := result.VerdictWithChangeLines().Report
 	validation, err := result.Validate(ctx)
 	if errors.Is(err, policy.ErrOffline) && cli != nil {
-		validation, err = validateLocally(cli, result)
+		validation, err = validateLocally(ctx, cli, result)
 	}
 	switch {
 	case errors.Is(err, jobfile.ErrNoCLI):
@@ -86,12 +84,12 @@ func withNomadsFindings(ctx context.Context, result *review.Result, cli *jobfile
 }
 
 // validateLocally keeps only the deprecations among the CLI's warnings. The others depend on the servers' settings.
-func validateLocally(cli *jobfile.Validator, result *review.Result) (*cluster.Validation, error) {
+func validateLocally(ctx context.Context, cli *jobfile.Validator, result *review.Result) (*cluster.Validation, error) {
 	job := result.Mutated()
 	if len(preflight.Fatal(job)) > 0 {
 		return &cluster.Validation{}, nil
 	}
-	said, err := cli.Validate(job)
+	said, err := cli.Validate(ctx, job)
 	validation := &cluster.Validation{Errors: said.Errors}
 	for _, warning := range explain.Warnings(said.Warnings, job) {
 		if warning.Deprecation {
