@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/admissiond/admissiond/internal/nomad/review"
+	saltreview "github.com/admissiond/admissiond/internal/salt/review"
 	"github.com/admissiond/admissiond/policies"
 	"github.com/admissiond/admissiond/policy"
 )
@@ -78,23 +79,44 @@ func TestNomadPoliciesKeepTheirModesWithoutSettings(t *testing.T) {
 	}
 }
 
+// One line that only OPA's interpreter can run would make each policy that uses it several times slower.
+func TestNoPolicyIsInterpreted(t *testing.T) {
+	for orchestrator, model := range map[string]*policy.Model{"nomad": review.Model, "salt": saltreview.Model} {
+		files := library(t, orchestrator)
+		files["data.yaml"] = strings.ReplaceAll(files["data.yaml"], "mode: disabled", "mode: warn")
+		if lines := loadFor(t, model, files).Interpreted(); len(lines) > 0 {
+			t.Errorf("%s: %q", orchestrator, lines)
+		}
+	}
+}
+
 func load(t testing.TB, files map[string]string) *policy.Set {
+	t.Helper()
+	return loadFor(t, review.Model, files)
+}
+
+func loadFor(t testing.TB, model *policy.Model, files map[string]string) *policy.Set {
 	t.Helper()
 	folder := fstest.MapFS{}
 	for name, text := range files {
 		folder[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	set, err := policy.Load(folder, policy.Options{Model: review.Model})
+	set, err := policy.Load(folder, policy.Options{Model: model})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return set
 }
 
-// nomadLibrary returns the text of each file, by its path.
 func nomadLibrary(t testing.TB) map[string]string {
 	t.Helper()
-	library, err := policies.Library("nomad")
+	return library(t, "nomad")
+}
+
+// library returns the text of each file, by its path.
+func library(t testing.TB, orchestrator string) map[string]string {
+	t.Helper()
+	library, err := policies.Library(orchestrator)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -144,7 +144,9 @@ func (a *admission) runSteps(ctx context.Context) error {
 		}
 		defer a.set.store.Abort(ctx, txn)
 
-		return newEvaluation(a, a.subject, draft, clock, txn).run(ctx, steps)
+		e := newEvaluation(a, a.subject, draft, clock, txn)
+		defer e.close()
+		return e.run(ctx, steps)
 	})
 }
 

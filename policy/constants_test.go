@@ -6,7 +6,7 @@ import (
 )
 
 // Each of these could be mistaken for a constant, since it has a value even without any input.
-func TestOnlyWhatIsTheSameForAllInputsIsWorkedOutAtLoad(t *testing.T) {
+func TestOnlyWhatIsTheSameForAllInputsOutlastsARequest(t *testing.T) {
 	for name, source := range map[string]string{
 		"a default":        "default x := \"none\"\nx := \"web\" if input.job.Name == \"web\"",
 		"an else":          `x := input.job.Name if { data.on } else := "none"`,
@@ -29,6 +29,7 @@ func TestOnlyWhatIsTheSameForAllInputsIsWorkedOutAtLoad(t *testing.T) {
 				"p.rego": "deny contains x\n" + source, "lib.rego": "web if input.job.Name",
 				"q.rego": `warn contains "no name" if not input.job.Name`, "data.yaml": "{on: true, name: none}",
 			}.mustLoad(t)
+			mustAdmit(t, set, subject(t, `{}`))
 			s := subject(t, webJob)
 			s.Now = time.Unix(0, 1)
 			wantFindings(t, mustAdmit(t, set, s).Findings, "error policy.p p.rego:2 web")

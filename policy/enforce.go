@@ -49,6 +49,9 @@ func (e *evaluation) enforce(ctx context.Context) (result stepResult, err error)
 
 // inJudgingOrder moves the policies that name [Model.ReadLast] to the end.
 func (e *evaluation) inJudgingOrder(policies []*policy) []*policy {
+	if !e.set.named[e.set.options.Model.ReadLast] {
+		return policies
+	}
 	var first, last []*policy
 	for _, p := range policies {
 		if p.findRule(func(r *rule) bool { return r.names(e.set.options.Model.ReadLast, nil) }) != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/storage"
 
 	diag "github.com/admissiond/admissiond/errors"
+	"github.com/admissiond/admissiond/internal/fastrego"
 	"github.com/admissiond/admissiond/rewrite"
 )
 
@@ -31,6 +32,8 @@ type evaluation struct {
 
 	terms  termMaker
 	inputs [dialects]*input
+	// runs are those of the inputs so far. They are closed with the evaluation.
+	runs []*fastrego.Run
 	// afterMutation has the inputs that describe final, as far as rules have read them.
 	afterMutation map[string]inputMember
 	// upgradable has the entries of input.warnings and input.preflight, likewise.
@@ -52,6 +55,15 @@ func newEvaluation(a *admission, subject *Subject, draft rewrite.Draft, c *clock
 	}
 	e.queryContext = context.WithValue(c.ctx, evaluationKey{}, e)
 	return e
+}
+
+func (e *evaluation) close() {
+	for _, run := range e.runs {
+		run.Close()
+	}
+	if e.stored != nil {
+		e.stored.close()
+	}
 }
 
 // run does the steps in order, and hands the result of each to the admission.

@@ -9,7 +9,6 @@ import (
 	"github.com/open-policy-agent/opa/v1/metrics"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
-	"github.com/admissiond/admissiond/internal/fastrego"
 	"github.com/admissiond/admissiond/rewrite"
 )
 
@@ -57,20 +56,6 @@ func (e *evaluation) solutionsOf(r *rule, in *input) ([]*ast.Term, error) {
 		return nil, e.lookUpFailure(r, lookUp.cause)
 	}
 	return nil, e.failure(r.at, err)
-}
-
-// solveCompiled returns what [evaluation.interpret] would, or false. It leaves every
-// error to that, and every query of a set whose author wants to see the lines run.
-func (e *evaluation) solveCompiled(r *rule, in *convertedInput) (solutions []*ast.Term, ok bool) {
-	if r.compiled == nil || e.set.tracer != nil || e.set.observer.Explain != "" {
-		return nil, false
-	}
-	if in.run == nil {
-		in.run = e.set.program.NewRun(e.queryContext, fastrego.Options{
-			Cancel: e.clock.cancel, Time: e.admission.now, StrictBuiltinErrors: r.policy.dialect.isStrict(),
-		})
-	}
-	return in.run.Solve(r.compiled, in.term)
 }
 
 // isStrict is false for NACP, which lets a failing builtin make its rule undefined. Its policies count on that.

@@ -13,8 +13,9 @@ func (s *Set) Reads(member string, path ...string) bool {
 
 // RuleReads reports whether the results of the rule at a place may depend on a member of input.
 func (s *Set) RuleReads(at diag.Rule, member string) bool {
-	owns := func(p *policy) bool { return p.id == at.ID && p.enabled() }
-	return s.anyRule(owns, func(r *rule) bool { return r.at == at && r.reads(member, nil) })
+	i, found := slices.BinarySearchFunc(s.policies, at.ID, compareID)
+	return found && s.policies[i].enabled() &&
+		s.policies[i].findRule(func(r *rule) bool { return r.at == at && r.reads(member, nil) }) != nil
 }
 
 // JudgesBy is [Set.Reads] for the rules that see a frozen subject: all but the mutators.
@@ -37,7 +38,7 @@ func (s *Set) Enforces(namespace, name string) bool {
 // the path below it, in a rule of its own or in one that it uses. It is stricter than [Set.Reads]:
 // `f(input.identity)` reads identity's name, but only `input.identity.name` names it.
 func (s *Set) Names(member string, path ...string) bool {
-	return s.anyRule((*policy).enabled, func(r *rule) bool { return r.names(member, path) })
+	return s.named[member] && s.anyRule((*policy).enabled, func(r *rule) bool { return r.names(member, path) })
 }
 
 // NamesFor is [Set.Names] for the policies that are not disabled for a subject.

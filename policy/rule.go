@@ -22,8 +22,9 @@ type rule struct {
 	// whole queries give all results at once, as a list or set. The others give one per solution.
 	whole bool
 
-	// compiled is nil if the query is left to OPA's interpreter.
-	compiled *fastrego.Query
+	// compiled is nil if the query is left to OPA's interpreter, and unsupported then says why.
+	compiled    *fastrego.Query
+	unsupported *fastrego.Unsupported
 
 	demand *demand
 	// inputs are the members of input that the rule gets.
@@ -115,28 +116,19 @@ func (p *policy) findRule(matches func(*rule) bool) *rule {
 	return nil
 }
 
-// compileQueries takes the rules off OPA's interpreter, as far as they keep to what fastrego runs.
-func (s *Set) compileQueries() {
-	s.program = fastrego.NewProgram(s.compiler, s.data)
-	for _, p := range s.policies {
-		if p.enabled() && p.webhook == nil {
-			for r := range p.allRules() {
-				r.compiled, _ = s.program.Compile(r.query, resultVar)
-			}
-		}
-	}
-}
-
 // gatherDemands works out how much of each input must be converted for OPA.
 func (s *Set) gatherDemands() {
-	s.demands = [dialects][phases]demand{}
+	s.demands, s.named = [dialects][phases]demand{}, map[string]bool{}
 	for _, p := range s.policies {
-		if !p.enabled() || p.webhook != nil {
+		if !p.enabled() {
 			continue
 		}
 		for r := range p.allRules() {
 			for _, name := range r.inputs {
-				s.demands[p.dialect][r.phase()].key(name).include(r.demand.member(name))
+				s.named[name] = s.named[name] || r.names(name, nil)
+				if p.webhook == nil {
+					s.demands[p.dialect][r.phase()].key(name).include(r.demand.member(name))
+				}
 			}
 		}
 	}

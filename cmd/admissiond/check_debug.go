@@ -67,7 +67,7 @@ func (d *debugger) text(targets []check.Target, policyDir string) string {
 		}
 	}
 	if d.costs != nil {
-		text.WriteString(report.Profile(d.costs, len(targets)) + "\n")
+		text.WriteString(report.Profile(d.costs, len(targets), d.policies.Interpreted()) + "\n")
 	}
 	return text.String()
 }

@@ -114,3 +114,10 @@ func (c *callCache) add(hash callHash, arguments []*ast.Term, known result) {
 	c.arguments = append(c.arguments, arguments...)
 	c.latest[hash] = int32(len(c.calls))
 }
+
+func (c *callCache) clear() {
+	clear(c.latest)
+	clear(c.calls)
+	clear(c.arguments)
+	c.calls, c.arguments = c.calls[:0], c.arguments[:0]
+}

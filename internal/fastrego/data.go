@@ -66,7 +66,7 @@ func (b *block) dispatch(node *ast.TreeNode, ref ast.Ref, position int) value {
 	}
 }
 
-func (r *Run) storedData() *ast.Term { return r.data }
+func (r *Run) storedData() *ast.Term { return r.program.data }
 
 // storedMember is for stored data, where OPA may take the key 80 for "80" and the other way round.
 func (r *Run) storedMember(collection, key *ast.Term) *ast.Term {

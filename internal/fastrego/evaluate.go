@@ -54,7 +54,7 @@ func (resolver *resolver) Resolve(ref ast.Ref) (ast.Value, error) {
 		position, _ := ref[1].Value.(ast.Number).Int()
 		return r.vars[argumentSlots+slot(position)].Value, nil
 	default:
-		current, member = r.data, (*Run).storedMember
+		current, member = r.storedData(), (*Run).storedMember
 	}
 	for i := 0; i < len(keys) && current != nil; i++ {
 		current = member(r, current, keys[i])

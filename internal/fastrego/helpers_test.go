@@ -77,7 +77,9 @@ func (p *pair) compare(input *ast.Term, strict bool) (answered bool, _ error) {
 	if p.query == nil {
 		return false, nil
 	}
-	got, answered := p.newRun(strict).Solve(p.query, input)
+	run := p.newRun(strict)
+	defer run.Close()
+	got, answered := run.Solve(p.query, input)
 	if !answered {
 		return false, nil
 	}

@@ -8,20 +8,21 @@
 package fastrego
 
 import (
-	"fmt"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
 // A Program is the queries that were compiled against one set of modules and data.
-// Once the last is compiled, it is safe for concurrent use.
+// All are compiled before the first run. From then on it is safe for concurrent use.
 type Program struct {
 	compiler *ast.Compiler
 	data     *ast.Term
 	rules    map[*ast.TreeNode]*rule
 	lookups  map[*ast.TreeNode]*rule // partial rules, compiled to be asked for one key
 	// documents counts the results that a run keeps by number: see [document].
-	documents int
+	documents  int
+	closedRuns sync.Pool
 }
 
 // NewProgram returns a program without queries. Neither argument may change afterwards.
@@ -44,8 +45,6 @@ type Unsupported struct {
 	// At is its expression, which may be in a rule that the query uses. It can be nil.
 	At *ast.Location
 }
-
-func (u *Unsupported) Error() string { return fmt.Sprintf("%v: %s is left to OPA", u.At, u.What) }
 
 // Compile compiles a body that OPA's compiler has rewritten. Its solutions are the values of result.
 func (p *Program) Compile(body ast.Body, result ast.Var) (_ *Query, unsupported *Unsupported) {

@@ -21,12 +21,13 @@ type Options struct {
 // A Run solves queries on one input, and lets them share the results of rules and functions.
 // It belongs to one goroutine.
 type Run struct {
-	data, input *ast.Term
-	strict      bool
-	builtins    topdown.BuiltinContext
+	program  *Program
+	input    *ast.Term
+	strict   bool
+	builtins topdown.BuiltinContext
 
-	// vars is the frame of the rule that is running. Its callees take theirs from free.
-	vars, free []*ast.Term
+	// vars is the frame of the rule that is running. Its callees take theirs from free, which starts as all of frames.
+	vars, free, frames []*ast.Term
 	// items holds the items of all unfinished arrays.
 	items []*ast.Term
 	// output is what the last builtin gave, through setOutput.
@@ -41,18 +42,34 @@ type Run struct {
 
 // NewRun returns a run that has worked out nothing yet.
 func (p *Program) NewRun(ctx context.Context, options Options) *Run {
-	r := &Run{
-		data: p.data, strict: options.StrictBuiltinErrors, documents: make([]result, p.documents),
-		builtins: topdown.BuiltinContext{
-			Context: ctx, Cancel: options.Cancel, Metrics: metrics.NoOp(), Capabilities: p.compiler.Capabilities(),
-			Time: ast.NewTerm(ast.Number(strconv.FormatInt(options.Time.UnixNano(), 10))),
-		},
+	r, isUsed := p.closedRuns.Get().(*Run)
+	if !isUsed {
+		r = &Run{program: p, documents: make([]result, p.documents), frames: make([]*ast.Term, usualSlots)}
+		r.setOutput = func(output *ast.Term) error {
+			r.output = output
+			return nil
+		}
 	}
-	r.setOutput = func(output *ast.Term) error {
-		r.output = output
-		return nil
+	r.free, r.strict = r.frames, options.StrictBuiltinErrors
+	r.builtins = topdown.BuiltinContext{
+		Context: ctx, Cancel: options.Cancel, Metrics: metrics.NoOp(), Capabilities: p.compiler.Capabilities(),
+		Time: ast.NewTerm(ast.Number(strconv.FormatInt(options.Time.UnixNano(), 10))),
 	}
 	return r
+}
+
+// Close forgets all that a run has seen, and leaves its memory to a later one.
+func (r *Run) Close() {
+	const maxKept = 1000 // a run that grew beyond this would slow down each small one after it
+	if len(r.calls.calls) > maxKept || cap(r.items) > maxKept {
+		return
+	}
+	clear(r.documents)
+	clear(r.frames)
+	clear(r.items[:cap(r.items)])
+	r.calls.clear()
+	r.input, r.output, r.free, r.builtins = nil, nil, nil, topdown.BuiltinContext{}
+	r.program.closedRuns.Put(r)
 }
 
 // Solve returns a query's solutions in OPA's order. It returns false if OPA has to be asked: after an error,
@@ -81,14 +98,16 @@ func (r *Run) checkCancel() {
 	}
 }
 
+// usualSlots is enough for the frames of most queries and of all that they call.
+const usualSlots = 256
+
 // A caller is the frame to return to.
 type caller struct{ vars, free []*ast.Term }
 
 // enter starts a frame. Its slots hold stale values, which the steps overwrite before they read them.
 func (r *Run) enter(slots int) caller {
-	const spare = 128 // enough for the frames of most queries and all that they call
 	if len(r.free) < slots {
-		r.free = make([]*ast.Term, slots+spare)
+		r.free = make([]*ast.Term, slots+usualSlots)
 	}
 	from := caller{r.vars, r.free}
 	r.vars, r.free = r.free[:slots], r.free[slots:]

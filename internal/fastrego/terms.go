@@ -95,4 +95,6 @@ func areConstant(terms []*ast.Term) bool {
 	return !slices.ContainsFunc(terms, func(term *ast.Term) bool { return !ast.IsConstant(term.Value) })
 }
 
-func areDistinct(terms []*ast.Term) bool { return len(terms) < 2 || ast.NewSet(terms...).Len() == len(terms) }
+func areDistinct(terms []*ast.Term) bool {
+	return len(terms) < 2 || ast.NewSet(terms...).Len() == len(terms)
+}

@@ -52,8 +52,8 @@ func Explanation(target string, rules []policy.Explanation, policyDir string) st
 // A Cost is the time that one policy took.
 type Cost struct{ Total, Longest time.Duration }
 
-// Profile returns a table of what each policy cost over some targets, the dearest first.
-func Profile(costs map[string]Cost, targets int) string {
+// Profile returns a table of what each policy cost over some targets, the dearest first, and notes below it.
+func Profile(costs map[string]Cost, targets int, notes []string) string {
 	names := slices.SortedFunc(maps.Keys(costs), func(a, b string) int {
 		return cmp.Or(cmp.Compare(costs[b].Total, costs[a].Total), cmp.Compare(a, b))
 	})
@@ -71,5 +71,8 @@ func Profile(costs map[string]Cost, targets int) string {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%.0f%%\n", diag.Style{}.Clean(name), ms(mean), ms(cost.Longest), share)
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
+	for _, note := range notes {
+		fmt.Fprintln(&text, diag.Style{}.Clean(note))
+	}
 	return text.String()
 }
