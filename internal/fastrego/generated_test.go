@@ -189,7 +189,8 @@ func (g *generator) term(depth int) string {
 	case choice == 7:
 		return g.scoped(func() string {
 			body := g.body(depth - 1)
-			return fill(g.pick("[(%) | "+body+"]", "{(%) | "+body+"}", "{%: (%) | "+body+"}"), inner)
+			// Keys are strings: OPA builds a broken object if one key comes twice and has the hash of another, as 0 and [] do.
+			return fill(g.pick("[(%) | "+body+"]", "{(%) | "+body+"}", "{json.marshal(%): (%) | "+body+"}"), inner)
 		})
 	}
 	return fill(g.pick("[%, %]", "{%, %}", `{"a": %}`, "{%: %}", "input.a[%]", "data.d[%]", "count(untyped(%))", "(2 / untyped(%))"), inner)
