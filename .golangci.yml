@@ -155,6 +155,11 @@ linters:
           deny:
             - pkg: github.com/admissiond/admissiond/policy
               desc: imports run from policy to rewrite and errors
+        fastrego:
+          files: ["**/internal/fastrego/*.go", "!$test"]
+          deny:
+            - pkg: github.com/admissiond/admissiond
+              desc: it knows only Rego
         below-rewrite:
           files: ["**/errors/*.go"]
           deny:
