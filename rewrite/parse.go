@@ -205,7 +205,6 @@ func (p *parser) members(object *Value, t *Type) *ParseError {
 		}
 		var value *Value
 		if field != nil {
-			expected = field.index + 1
 			value, fault = p.value(field.Type, ':')
 		} else {
 			value, fault = p.element(t, ':')
@@ -214,8 +213,27 @@ func (p *parser) members(object *Value, t *Type) *ParseError {
 			return fault.under(key)
 		}
 		p.open = append(p.open, Member{key, value})
+		if field != nil {
+			expected = p.blankFields(t, field.index+1, &seen)
+		}
 	}
 	return nil
+}
+
+// blankFields is a short cut through most of a job. It reads the fields of t from next on, for as long
+// as they come in order and unset, and returns the first that it has not read.
+func (p *parser) blankFields(t *Type, next int, seen *seenKeys) int {
+	for ; next < min(len(t.Fields), fieldsInMask) && p.valuesLeft > 0; next++ {
+		field := t.Fields[next]
+		if !field.isPlain || seen.fields&(1<<next) != 0 || !p.word(field.blankText) {
+			break
+		}
+		p.at -= len(",")
+		p.valuesLeft--
+		seen.fields |= 1 << next
+		p.open = append(p.open, Member{field.Name, field.blank})
+	}
+	return next
 }
 
 // key reads a member's name, and respells it if it is a field of t.
@@ -260,35 +278,6 @@ func (p *parser) element(parent *Type, separator byte) (*Value, *ParseError) {
 		return nil, p.fault(FaultType, "expected an object, got null")
 	}
 	return t.Zero(), nil
-}
-
-// seenKeys finds the keys of one object that the upstream would merge.
-type seenKeys struct {
-	fields uint64
-	others map[string]bool
-}
-
-// add notes a key that follows the members earlier.
-func (s *seenKeys) add(t *Type, key string, field *Field, earlier []Member) (isNew bool) {
-	if field != nil && field.index < 64 {
-		isNew = s.fields&(1<<field.index) == 0
-		s.fields |= 1 << field.index
-		return isNew
-	}
-	const few = 16 // so many are searched faster than a map is made
-	if t.Is(ShapeStruct) {
-		key = fold(key) // a newer upstream may know this field
-	} else if slices.ContainsFunc(earlier[:min(len(earlier), few)], func(m Member) bool { return m.Key == key }) {
-		return false
-	} else if len(earlier) < few {
-		return true
-	}
-	if s.others == nil {
-		s.others = map[string]bool{}
-	}
-	isNew = !s.others[key]
-	s.others[key] = true
-	return isNew
 }
 
 func (p *parser) fault(fault Fault, reason string) *ParseError {

@@ -53,6 +53,9 @@ type Field struct {
 	index int
 	// isPlain means that Name needs no escapes in JSON.
 	isPlain bool
+	// blank is what a Go client sends if the field is unset, and blankText is that member between its commas.
+	blank     *Value
+	blankText string
 }
 
 // TypeOf describes what encoding/json makes of the Go type T.
@@ -106,12 +109,7 @@ func describeStruct(t reflect.Type, structs map[reflect.Type]*Type) *Type {
 		if name == "" {
 			name = f.Name
 		}
-		field := &Field{
-			Name: name, Type: describe(f.Type, structs), Optional: f.Type.Kind() == reflect.Pointer,
-			Tag: f.Tag, index: len(described.Fields), isPlain: isPlain(name),
-		}
-		described.Fields = append(described.Fields, field)
-		described.byName[name], described.byName[fold(name)] = field, field
+		described.add(&Field{Name: name, Type: describe(f.Type, structs), Optional: f.Type.Kind() == reflect.Pointer, Tag: f.Tag})
 		if name == "Name" {
 			described.Key = name
 		}
@@ -138,9 +136,17 @@ func (t *Type) Field(key string) *Field {
 // It does nothing if there is one of that name.
 func (t *Type) AddField(name string, fieldType *Type) {
 	if t.Field(name) == nil {
-		field := &Field{Name: name, Type: fieldType, index: len(t.Fields), isPlain: isPlain(name)}
-		t.Fields, t.byName[name], t.byName[fold(name)] = append(t.Fields, field), field, field
+		t.add(&Field{Name: name, Type: fieldType})
 	}
+}
+
+func (t *Type) add(field *Field) {
+	field.index, field.isPlain, field.blank = len(t.Fields), isPlain(field.Name), null
+	if !field.Optional {
+		field.blank = field.Type.Zero()
+	}
+	field.blankText = `,"` + field.Name + `":` + field.blank.String() + ","
+	t.Fields, t.byName[field.Name], t.byName[fold(field.Name)] = append(t.Fields, field), field, field
 }
 
 // FieldNames returns the names of a struct's fields.
