@@ -99,7 +99,13 @@ func List(items ...*Value) *Value {
 // Object returns an object of members, whose keys must differ. It takes over
 // the slice and leaves out absent values.
 func Object(members ...Member) *Value {
-	return &Value{kind: KindObject, members: slices.DeleteFunc(members, func(m Member) bool { return m.Value == nil })}
+	for i := range members {
+		if members[i].Value == nil {
+			members = slices.DeleteFunc(members, func(m Member) bool { return m.Value == nil })
+			break
+		}
+	}
+	return &Value{kind: KindObject, members: members}
 }
 
 // Kind returns v's JSON type.

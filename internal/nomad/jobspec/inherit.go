@@ -35,22 +35,17 @@ type scope struct {
 	restart *rewrite.Value
 }
 
-// A scopedKey is a group, task or service, or a list of them, in its scope.
-type scopedKey struct {
-	raw *rewrite.Value
-	scope
-}
-
 // listInScope returns the view of a list whose items depend on their scope.
 func (v *Viewer) listInScope(
-	s scope, list *rewrite.Value, view func(*Viewer, scope, *rewrite.Value) *rewrite.Value,
+	in scope, list *rewrite.Value, view func(*Viewer, *scope, *rewrite.Value) *rewrite.Value,
 ) *rewrite.Value {
 	if list.IsZero() {
 		return nil
 	}
-	return remember(&v.scoped, scopedKey{list, s}, func() *rewrite.Value {
+	s := new(in)
+	return v.remember(list, nil, s, func() *rewrite.Value {
 		return mapEach(list, func(item *rewrite.Value) *rewrite.Value {
-			return remember(&v.scoped, scopedKey{item, s}, func() *rewrite.Value { return view(v, s, item) })
+			return v.remember(item, nil, s, func() *rewrite.Value { return view(v, s, item) })
 		})
 	})
 }
@@ -81,7 +76,7 @@ func runsForEver(jobType string) bool {
 	return jobType == api.JobTypeService || jobType == api.JobTypeSystem
 }
 
-func (v *Viewer) group(s scope, group *rewrite.Value) *rewrite.Value {
+func (v *Viewer) group(s *scope, group *rewrite.Value) *rewrite.Value {
 	names := scope{jobName: s.jobName, groupName: group.Get("Name")}
 	tasks, restart := names, batchRestart
 	if runsForEver(s.jobType.Text()) {
@@ -100,7 +95,7 @@ func (v *Viewer) group(s scope, group *rewrite.Value) *rewrite.Value {
 	)
 }
 
-func (v *Viewer) reschedule(s scope, own *rewrite.Value) *rewrite.Value {
+func (v *Viewer) reschedule(s *scope, own *rewrite.Value) *rewrite.Value {
 	written, fallback := v.inherit(rescheduleLayout, s.reschedule, own), otherReschedule
 	switch s.jobType.Text() {
 	case api.JobTypeService:
@@ -115,7 +110,7 @@ func (v *Viewer) reschedule(s scope, own *rewrite.Value) *rewrite.Value {
 	return v.block(rescheduleLayout, v.inherit(rescheduleLayout, fallback, written))
 }
 
-func (v *Viewer) update(s scope, own *rewrite.Value) *rewrite.Value {
+func (v *Viewer) update(s *scope, own *rewrite.Value) *rewrite.Value {
 	update := v.block(updateLayout, v.inherit(updateLayout, s.update, own))
 	if !own.IsNull() {
 		return update
@@ -129,7 +124,7 @@ func (v *Viewer) update(s scope, own *rewrite.Value) *rewrite.Value {
 	return nil
 }
 
-func (v *Viewer) migrate(s scope, own *rewrite.Value) *rewrite.Value {
+func (v *Viewer) migrate(s *scope, own *rewrite.Value) *rewrite.Value {
 	written := v.inherit(migrateLayout, s.migrate, own)
 	if written == nil && s.jobType.Text() != api.JobTypeService {
 		return nil
@@ -137,7 +132,7 @@ func (v *Viewer) migrate(s scope, own *rewrite.Value) *rewrite.Value {
 	return v.block(migrateLayout, v.inherit(migrateLayout, defaultMigrate, written))
 }
 
-func (v *Viewer) consul(s scope, own *rewrite.Value) *rewrite.Value {
+func (v *Viewer) consul(s *scope, own *rewrite.Value) *rewrite.Value {
 	if !own.IsNull() && own.Get("Namespace").IsZero() && !s.consulNamespace.IsZero() {
 		own = own.With("Namespace", s.consulNamespace)
 	}
@@ -153,7 +148,7 @@ func (v *Viewer) scaling(own, count *rewrite.Value) *rewrite.Value {
 	return v.block(scalingLayout, own)
 }
 
-func (v *Viewer) task(s scope, task *rewrite.Value) *rewrite.Value {
+func (v *Viewer) task(s *scope, task *rewrite.Value) *rewrite.Value {
 	names := scope{jobName: s.jobName, groupName: s.groupName, taskName: firstSet(task.Get("Name"), rewrite.String(""))}
 	restart := v.inherit(restartLayout, s.restart, task.Get("RestartPolicy"))
 	return v.build(taskLayout, task,
@@ -162,7 +157,7 @@ func (v *Viewer) task(s scope, task *rewrite.Value) *rewrite.Value {
 	)
 }
 
-func (v *Viewer) service(s scope, service *rewrite.Value) *rewrite.Value {
+func (v *Viewer) service(s *scope, service *rewrite.Value) *rewrite.Value {
 	name := service.Get("Name")
 	if name.IsZero() {
 		text := clip(s.jobName.Text()) + "-" + clip(s.groupName.Text())
@@ -205,8 +200,9 @@ func (v *Viewer) inherit(l *layout, outer, own *rewrite.Value) *rewrite.Value {
 	if outer.IsNull() {
 		return firstSet(own)
 	}
-	outer = remember(&v.merged, [2]*rewrite.Value{outer}, func() *rewrite.Value {
-		if known, unknown := l.spread(outer, nil); len(unknown) > 0 {
+	outer = v.merge(outer, nil, func() *rewrite.Value {
+		var room [usualSlots]*rewrite.Value
+		if known, unknown := l.spread(outer, room[:0]); len(unknown) > 0 {
 			return l.gather(known, nil)
 		}
 		return outer
@@ -214,8 +210,9 @@ func (v *Viewer) inherit(l *layout, outer, own *rewrite.Value) *rewrite.Value {
 	if own.IsNull() {
 		return outer
 	}
-	return remember(&v.merged, [2]*rewrite.Value{outer, own}, func() *rewrite.Value {
-		values, unknown := l.spread(own, nil)
+	return v.merge(outer, own, func() *rewrite.Value {
+		var room [usualSlots]*rewrite.Value
+		values, unknown := l.spread(own, room[:0])
 		for i, value := range values {
 			if s := &l.slots[i]; s.Unset(value) {
 				values[i] = outer.Get(s.Name)
@@ -223,6 +220,20 @@ func (v *Viewer) inherit(l *layout, outer, own *rewrite.Value) *rewrite.Value {
 		}
 		return l.gather(values, unknown)
 	})
+}
+
+// merge returns what compute gave the first time that it was asked about two blocks.
+func (v *Viewer) merge(outer, own *rewrite.Value, compute func() *rewrite.Value) *rewrite.Value {
+	pair := [2]*rewrite.Value{outer, own}
+	if v.merged == nil {
+		v.merged = map[[2]*rewrite.Value]*rewrite.Value{}
+	}
+	merged := v.merged[pair]
+	if merged == nil {
+		merged = compute()
+		v.merged[pair] = merged
+	}
+	return merged
 }
 
 // clip shortens a name that is about to be copied into a service's, so that a

@@ -67,17 +67,18 @@ func layOut(t *rewrite.Type, all map[string]*layout) *layout {
 func (l *layout) spread(block *rewrite.Value, room []*rewrite.Value) (known []*rewrite.Value, unknown []rewrite.Member) {
 	known = slices.Grow(room, len(l.slots))[:len(l.slots)]
 	next := 0
-	for key, value := range block.Members() {
+	for at := range block.Len() {
+		member := block.MemberAt(at)
 		// Nomad's clients write the fields in order, which saves the look-up.
-		if next == len(l.slots) || l.slots[next].Name != key {
-			i, found := l.byName[key]
+		if next == len(l.slots) || l.slots[next].Name != member.Key {
+			i, found := l.byName[member.Key]
 			if !found {
-				unknown = append(unknown, rewrite.Member{Key: key, Value: value})
+				unknown = append(unknown, member)
 				continue
 			}
 			next = i
 		}
-		known[next] = value
+		known[next] = member.Value
 		next++
 	}
 	return known, unknown

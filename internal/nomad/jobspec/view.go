@@ -6,15 +6,17 @@ import "github.com/admissiond/admissiond/rewrite"
 // part, so that the parts which two jobs share have the same view, pointer for
 // pointer. The zero value is ready to use. It lives for one request, in one goroutine.
 type Viewer struct {
-	blocks map[blockKey]*rewrite.Value
+	made   map[*rewrite.Value]madeView
 	merged map[[2]*rewrite.Value]*rewrite.Value
-	scoped map[scopedKey]*rewrite.Value
 }
 
-// A blockKey is a struct, or a list or map of structs, whose view depends on nothing around it.
-type blockKey struct {
+// A madeView is the latest view of a part, with all else that it depends on.
+type madeView struct {
+	view *rewrite.Value
+	// layout is for a struct, or a list or map of structs, whose view depends on nothing around it.
 	layout *layout
-	raw    *rewrite.Value
+	// scope is for a group, task or service, or a list of them.
+	scope *scope
 }
 
 // View returns job with the defaults that [api.Job.Canonicalize] gives it, and without tokens.
@@ -26,6 +28,9 @@ type blockKey struct {
 // What the server's own settings decide is left out: an unset region, node pool
 // or list of datacenters, and a priority of 0.
 func (v *Viewer) View(job *rewrite.Value) *rewrite.Value {
+	if v.made == nil {
+		v.made = make(map[*rewrite.Value]madeView, usualParts(job))
+	}
 	view := v.job(WithoutTokens(job))
 	if view.Get("Priority").IsZero() {
 		return view.With("Priority", nil)
@@ -33,17 +38,26 @@ func (v *Viewer) View(job *rewrite.Value) *rewrite.Value {
 	return view
 }
 
-// remember returns what compute gave the first time that it was asked about key.
-func remember[K comparable](results *map[K]*rewrite.Value, key K, compute func() *rewrite.Value) *rewrite.Value {
-	result, found := (*results)[key]
-	if !found {
-		result = compute()
-		if *results == nil {
-			*results = make(map[K]*rewrite.Value, 24)
-		}
-		(*results)[key] = result
+// usualParts estimates how many parts of job will get a view, so that their map need not grow.
+func usualParts(job *rewrite.Value) (parts int) {
+	const perGroup, perTask = 8, 4
+	for _, group := range job.Get("TaskGroups").Items() {
+		parts += perGroup + perTask*group.Get("Tasks").Len()
 	}
-	return result
+	return parts
+}
+
+// remember returns the view of raw in a layout or a scope. It calls compute unless that was the last one made of raw.
+func (v *Viewer) remember(raw *rewrite.Value, l *layout, s *scope, compute func() *rewrite.Value) *rewrite.Value {
+	if made, found := v.made[raw]; found && made.layout == l && (s == nil || *made.scope == *s) {
+		return made.view
+	}
+	view := compute()
+	if v.made == nil {
+		v.made = map[*rewrite.Value]madeView{}
+	}
+	v.made[raw] = madeView{view, l, s}
+	return view
 }
 
 // block returns the view of a struct that needs no context, or nil if raw is null.
@@ -51,7 +65,7 @@ func (v *Viewer) block(l *layout, raw *rewrite.Value) *rewrite.Value {
 	if raw.IsNull() {
 		return nil
 	}
-	return remember(&v.blocks, blockKey{l, raw}, func() *rewrite.Value { return v.build(l, raw) })
+	return v.remember(raw, l, nil, func() *rewrite.Value { return v.build(l, raw) })
 }
 
 // build returns the view of the struct raw: raw itself, if that is one already.
@@ -102,7 +116,7 @@ func (v *Viewer) field(s *slot, raw *rewrite.Value) *rewrite.Value {
 	case s.inner == nil:
 		return raw
 	}
-	return remember(&v.blocks, blockKey{s.inner, raw}, func() *rewrite.Value {
+	return v.remember(raw, s.inner, nil, func() *rewrite.Value {
 		return mapEach(raw, func(item *rewrite.Value) *rewrite.Value { return v.block(s.inner, item) })
 	})
 }
