@@ -26,7 +26,7 @@ func readHCL(text string) (*node, []span) {
 	if pieces > maxPieces || strings.HasPrefix(text, byteOrderMark) {
 		return nil, []span{{0, len(text)}}
 	}
-	r := hclReader{masker: masker{text: text}, tokens: scan(make([]token, 0, pieces), text, scanStep)}
+	r := hclReader{masker: masker{text: text}, tokens: scan(make([]token, 0, pieces), text)}
 	file := &node{form: block}
 	if r.body(file, hclsyntax.TokenEOF) {
 		return file, r.secrets()

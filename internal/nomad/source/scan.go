@@ -15,10 +15,6 @@ type token struct {
 	span
 }
 
-// scanStep is how much text HCL's scanner gets at once. On a whole large file, most of its time
-// goes to growing its list of tokens.
-const scanStep = 1 << 10
-
 // countPieces estimates the number of tokens from above, before they take any memory.
 func countPieces(text string) int {
 	pieces, inWord := 0, false
@@ -32,21 +28,29 @@ func countPieces(text string) int {
 	return pieces
 }
 
-// scan appends the tokens of text, which end with TokenEOF. They are the same for any step.
-func scan(tokens []token, text string, step int) []token {
-	from, size := 0, step
-	for from+size < len(text) {
+// scan appends the tokens of text, which end with TokenEOF. HCL's scanner gets only the lines that are not plain,
+// and few at a time: on a whole large file, most of its time goes to growing its list of tokens.
+func scan(tokens []token, text string) []token {
+	from, size := 0, 0
+	for {
+		if size == 0 {
+			tokens, from = scanPlainLines(tokens, text, from)
+			line, _, _ := strings.Cut(text[from:], "\n")
+			size = len(line) + len("\n") + 1 // wholeLines wants to see that the text goes on
+		}
+		if from+size >= len(text) {
+			return scanPart(tokens, text, span{from, len(text)})
+		}
 		before := len(tokens)
 		tokens = scanPart(tokens, text, span{from, from + size})
 		kept := wholeLines(tokens[before:], text, from+size)
 		tokens = tokens[:before+kept]
 		if kept == 0 {
-			size *= 2
+			size *= 4
 		} else {
-			from, size = tokens[len(tokens)-1].to, step
+			from, size = tokens[len(tokens)-1].to, 0
 		}
 	}
-	return scanPart(tokens, text, span{from, len(text)})
 }
 
 // scanPart appends the tokens of a part of text, as if that were all of it.
