@@ -82,8 +82,11 @@ func (b *binder) fields(n *node, t *rewrite.Type, v *rewrite.Value) *place {
 	}
 	p := &place{node: n}
 	for _, field := range t.Fields {
-		if !isLabel(field) {
-			p.set(field.Name, b.field(b.candidates(n, t, field, v), field.Type, v.Get(field.Name)))
+		if isLabel(field) {
+			continue
+		}
+		if written := b.candidates(n, t, field, v); len(written) > 0 || isBlockList(field.Type) {
+			p.set(field.Name, b.field(written, field.Type, v.Get(field.Name)))
 		}
 	}
 	return p

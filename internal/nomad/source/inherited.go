@@ -14,8 +14,11 @@ func inheritDefaults(p *place, c *jobspec.Cursor, enclosing map[string]*place) {
 	}
 	enclosing[c.Type.Name] = p
 	for _, field := range c.Type.Fields {
+		if !field.Type.Is(rewrite.ShapeStruct) {
+			continue
+		}
 		inherited := jobspec.InheritanceOf(c.Type.Name, field.Name)
-		if inherited.How != jobspec.Copied || !field.Type.Is(rewrite.ShapeStruct) {
+		if inherited.How != jobspec.Copied {
 			continue
 		}
 		for _, from := range inherited.From {

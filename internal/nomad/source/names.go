@@ -23,13 +23,32 @@ type hclTag struct {
 	isLabel bool
 }
 
-// hclTags holds an hclTag by *rewrite.Field, since a large job asks for each thousands of times.
-var hclTags sync.Map
+// hclTags holds the tags of a job's fields, since a large job asks for each thousands of times.
+var hclTags = sync.OnceValue(func() map[*rewrite.Field]hclTag {
+	tags := map[*rewrite.Field]hclTag{}
+	var walk func(*rewrite.Type)
+	walk = func(t *rewrite.Type) {
+		for ; t != nil; t = t.Elem {
+			for _, field := range t.Fields {
+				if _, seen := tags[field]; !seen {
+					tags[field] = readHCLTag(field)
+					walk(field.Type)
+				}
+			}
+		}
+	}
+	walk(jobspec.Job)
+	return tags
+})
 
 func hclTagOf(field *rewrite.Field) hclTag {
-	if known, ok := hclTags.Load(field); ok {
-		return known.(hclTag)
+	if tag, known := hclTags()[field]; known {
+		return tag
 	}
+	return readHCLTag(field)
+}
+
+func readHCLTag(field *rewrite.Field) hclTag {
 	name, kind, _ := strings.Cut(field.Tag.Get("hcl"), ",")
 	switch {
 	case field.Name == "ReservedPorts":
@@ -37,9 +56,7 @@ func hclTagOf(field *rewrite.Field) hclTag {
 	case name == "":
 		name = strings.ToLower(wordBoundary.ReplaceAllString(field.Name, "${1}_$2"))
 	}
-	tag := hclTag{name, kind == "label"}
-	hclTags.Store(field, tag)
-	return tag
+	return hclTag{name, kind == "label"}
 }
 
 var wordBoundary = regexp.MustCompile(`([a-z])([A-Z])`)

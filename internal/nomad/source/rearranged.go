@@ -32,10 +32,14 @@ func (b *binder) candidates(n *node, t *rewrite.Type, field *rewrite.Field, v *r
 	case "Task.Secrets":
 		return b.secrets(n)
 	}
+	named := n.members[hclName(field)]
+	if len(named) == 0 && !hasShorthands(t) {
+		return nil
+	}
 	if written := attribute(n, t, field, v); written != nil && !written.isBlock() {
 		return []candidate{{node: written}}
 	}
-	return b.asCandidates(n.members[hclName(field)])
+	return b.asCandidates(named)
 }
 
 // shorthands are the operators that can be an attribute's name: `version = ">= 2"` sets two fields.
@@ -45,10 +49,12 @@ var shorthands = []string{
 	api.ConstraintSetContains, api.ConstraintSetContainsAll, api.ConstraintSetContainsAny,
 }
 
+func hasShorthands(t *rewrite.Type) bool { return t.Name == "Constraint" || t.Name == "Affinity" }
+
 // attribute returns the member of n that set a field of the struct v, or nil.
 func attribute(n *node, t *rewrite.Type, field *rewrite.Field, v *rewrite.Value) *node {
 	written := n.member(hclName(field))
-	if t.Name != "Constraint" && t.Name != "Affinity" {
+	if !hasShorthands(t) {
 		return written
 	}
 	if field.Name == "Weight" && written != nil {
