@@ -149,6 +149,13 @@ type Report struct {
 
 // Add files each diagnostic under the list for its severity.
 func (r *Report) Add(found ...Diagnostic) {
+	errors := 0
+	for i := range found {
+		if found[i].Severity == Error {
+			errors++
+		}
+	}
+	r.Errors, r.Notices = slices.Grow(r.Errors, errors), slices.Grow(r.Notices, len(found)-errors)
 	for _, d := range found {
 		if d.Severity == Error {
 			r.Errors = append(r.Errors, d)

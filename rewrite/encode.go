@@ -4,6 +4,23 @@ import "github.com/go-json-experiment/json/jsontext"
 
 // AppendJSON appends v as compact JSON. An absent value is written as null.
 func (v *Value) AppendJSON(out []byte) []byte {
+	if out == nil {
+		size := v.unescapedSize()
+		out = make([]byte, 0, size+size/16) // with room for the usual escapes
+	}
+	return v.appendJSON(out)
+}
+
+// unescapedSize returns about the length of v as JSON, if no string needs an escape.
+func (v *Value) unescapedSize() int {
+	size := max(len(v.Text())+len(`""`), len("null"))
+	for i := range v.Len() {
+		size += len(v.members[i].Key) + len(`"":,`) + v.members[i].Value.unescapedSize()
+	}
+	return size
+}
+
+func (v *Value) appendJSON(out []byte) []byte {
 	switch v.Kind() {
 	case KindNull:
 		return append(out, "null"...)
@@ -28,7 +45,7 @@ func (v *Value) appendMembers(out []byte) []byte {
 		} else if v.kind == KindObject {
 			out = append(appendQuoted(out, m.Key), ':')
 		}
-		out = m.Value.AppendJSON(out)
+		out = m.Value.appendJSON(out)
 	}
 	return out
 }

@@ -124,9 +124,6 @@ func (t *Type) noSuchField(name string) error {
 	return fmt.Errorf("%s has no field %q%s", t.Name, name, suggest.Question(name, t.FieldNames()))
 }
 
-// usualPatch is the length of JSON that most patches' values stay below.
-const usualPatch = 128
-
 // conform returns v as the upstream would read it at the target.
 func (t target) conform(v *Value) (*Value, error) {
 	switch {
@@ -141,7 +138,7 @@ func (t target) conform(v *Value) (*Value, error) {
 	case v.Kind() == KindNumber && index(v.text) > 0 && t.typ.mismatch(v) == "": // plain digits have one spelling
 		return v, nil
 	}
-	conformed, err := Parse(v.AppendJSON(make([]byte, 0, usualPatch)), t.typ)
+	conformed, err := Parse(v.AppendJSON(nil), t.typ)
 	if err != nil {
 		return nil, fmt.Errorf("the value does not fit: %w", err)
 	}

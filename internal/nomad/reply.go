@@ -94,13 +94,11 @@ func (r *request) editSuccess(reply *proxy.Reply, edit func(body *rewrite.Value)
 	if report.Empty() {
 		return
 	}
-	warnings := warningsText(report.Notices)
-	if warnings != "" {
-		body = body.With("Warnings", rewrite.String(warnings))
+	if len(report.Notices) > 0 {
+		body = body.With("Warnings", rewrite.String(warningsText(report.Notices)))
 	}
 	isPretty := bytes.HasPrefix(reply.Body, []byte("{\n"))
-	room := make([]byte, 0, len(reply.Body)+len(warnings)+strings.Count(warnings, "\n"))
-	reply.Body = r.orchestrator.JSONVersion.WithReport(body.AppendJSON(room), report)
+	reply.Body = r.orchestrator.JSONVersion.WithReport(body.AppendJSON(nil), report)
 	var indented bytes.Buffer
 	if isPretty && json.Indent(&indented, reply.Body, "", "    ") == nil {
 		reply.Body = append(indented.Bytes(), '\n') // as Nomad answers ?pretty
