@@ -104,9 +104,9 @@ func (r row) measure(ctx context.Context, duration time.Duration) error {
 
 func printCosts(rows []row) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "CPU ms per request\tbody kB\tadmissiond\tpeak MiB\trelease\tpeer\tbare proxy")
+	fmt.Fprintln(table, "CPU ms per request\tbody kB\tadmissiond\tpeak MiB\tfile pages\trelease\tpeer\tbare proxy")
 	for _, r := range rows {
-		_, peak, err := r.ours.usage()
+		_, memory, err := r.ours.usage()
 		if err != nil {
 			return err
 		}
@@ -114,12 +114,15 @@ func printCosts(rows []row) error {
 		if r.job != nil {
 			size = len(r.job.next())
 		}
-		fmt.Fprintf(table, "%s\t%d\t%.3f\t%d\t%s\t%s\t%s\n", r.name, size/1000, median(r.ours.samples), peak>>20,
+		fmt.Fprintf(table, "%s\t%d\t%.3f\t%.1f\t%.1f\t%s\t%s\t%s\n", r.name, size/1000, median(r.ours.samples),
+			mebibytes(memory.VmHWM), mebibytes(memory.RssFile),
 			r.release.beside(r.ours), r.peer.beside(r.ours), r.bare.beside(r.ours))
 	}
 	fmt.Fprintln(table)
 	return table.Flush()
 }
+
+func mebibytes(bytes uint64) float64 { return float64(bytes) / (1 << 20) }
 
 // beside returns the cell's figure, and how many times ours that is.
 func (c *cell) beside(ours *cell) string {

@@ -107,13 +107,13 @@ func findPeer(address string) (contender, error) {
 	return contender{}, fmt.Errorf("no process of yours on this machine listens at %s", address)
 }
 
-// usage returns the CPU time that the contender has used so far, and its peak memory in bytes.
-func (c contender) usage() (time.Duration, uint64, error) {
+// usage returns the CPU time that the contender has used so far, and its memory.
+func (c contender) usage() (time.Duration, procfs.ProcStatus, error) {
 	process, err := procfs.NewProc(c.pid)
 	if err != nil {
-		return 0, 0, err
+		return 0, procfs.ProcStatus{}, err
 	}
 	stat, err := process.Stat()
 	status, statusErr := process.NewStatus()
-	return time.Duration(stat.CPUTime() * float64(time.Second)), status.VmHWM, errors.Join(err, statusErr)
+	return time.Duration(stat.CPUTime() * float64(time.Second)), status, errors.Join(err, statusErr)
 }

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/admissiond/admissiond/internal/gcpace"
 )
 
 type commands struct {
@@ -35,6 +37,14 @@ const (
 	exitCouldNotRun
 )
 
+// The sizes that a heap may reach before it is collected, however little is live.
+const (
+	// proxyHeap keeps a proxy below 60 MiB in all. Less costs CPU in each admission.
+	proxyHeap = 15 << 20
+	// commandHeap is for the commands that end, whose time counts for more than their memory.
+	commandHeap = 32 << 20
+)
+
 // errFound ends a command that did its work, and has already said what it found.
 var errFound = errors.New("errors found")
 
@@ -48,7 +58,7 @@ func run() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	command, err := parse(ctx, os.Args[1:])
+	command, err := prepare(ctx, os.Args[1:])
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "admissiond: %v\nRun 'admissiond --help' for usage.\n", err)
 		return exitCouldNotRun
@@ -66,8 +76,8 @@ func run() int {
 	}
 }
 
-// parse returns the command that args ask for.
-func parse(ctx context.Context, args []string) (func() error, error) {
+// prepare returns the command that args ask for, and paces the collector for it.
+func prepare(ctx context.Context, args []string) (func() error, error) {
 	var all commands
 	parser := kong.Must(&all,
 		kong.Name("admissiond"),
@@ -82,10 +92,12 @@ func parse(ctx context.Context, args []string) (func() error, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Run by kong, the proxy would keep kong's model of every command and flag alive.
 	if command.Command() == "serve" {
+		gcpace.Start(proxyHeap)
+		// Run by kong, the proxy would keep kong's model of every command and flag alive.
 		return func() error { return all.Serve.Run(ctx) }, nil
 	}
+	gcpace.Start(commandHeap)
 	return func() error { return command.Run() }, nil
 }
 

@@ -17,6 +17,7 @@ import (
 
 	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/internal/bundle"
+	"github.com/admissiond/admissiond/internal/gcpace"
 	"github.com/admissiond/admissiond/policies"
 	"github.com/admissiond/admissiond/policy"
 	"github.com/admissiond/admissiond/proxy"
@@ -152,7 +153,9 @@ func newLivePolicies(options policy.Options, log *zap.Logger, registry prometheu
 func (l *livePolicies) use(snapshot bundle.Snapshot) error {
 	options := l.options
 	options.Revision = snapshot.Revision
-	set, err := policy.Load(snapshot.Files, options)
+	var set *policy.Set
+	var err error
+	gcpace.Sparingly(func() { set, err = policy.Load(snapshot.Files, options) })
 	if err != nil {
 		return err
 	}

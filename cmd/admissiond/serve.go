@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"net/netip"
-	"os"
 	"runtime"
-	"runtime/debug"
 	"time"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/admissiond/admissiond/internal/ballast"
 	"github.com/admissiond/admissiond/internal/certs"
 	"github.com/admissiond/admissiond/internal/upstream"
 	"github.com/admissiond/admissiond/proxy"
@@ -63,7 +60,6 @@ func (c *serveCommand) Validate() error {
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	paceCollector()
 	if !c.Pprof {
 		runtime.MemProfileRate = 0 // nobody could read the samples
 	}
@@ -122,13 +118,4 @@ func (c *serveCommand) newProxy(ctx context.Context, config proxy.Config) (*prox
 		return nil, err
 	}
 	return proxy.New(config), nil
-}
-
-// paceCollector makes Go collect when the heap has grown by half, plus half the ballast. Its
-// default, doubling, is too often for the few megabytes that are usually live, and too late for a large body.
-func paceCollector() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
-	runtime.KeepAlive(ballast.Weight)
 }
