@@ -223,15 +223,15 @@ func (p *parser) members(object *Value, t *Type) *ParseError {
 // blankFields is a short cut through most of a job. It reads the fields of t from next on, for as long
 // as they come in order and unset, and returns the first that it has not read.
 func (p *parser) blankFields(t *Type, next int, seen *seenKeys) int {
-	for ; next < min(len(t.Fields), fieldsInMask) && p.valuesLeft > 0; next++ {
-		field := t.Fields[next]
-		if !field.isPlain || seen.fields&(1<<next) != 0 || !p.word(field.blankText) {
+	for ; next < len(t.blanks) && p.valuesLeft > 0; next++ {
+		blank := &t.blanks[next]
+		if seen.fields&(1<<next) != 0 || !p.word(t.blankText[blank.from:blank.to]) {
 			break
 		}
 		p.at -= len(",")
 		p.valuesLeft--
 		seen.fields |= 1 << next
-		p.open = append(p.open, Member{field.Name, field.blank})
+		p.open = append(p.open, blank.Member)
 	}
 	return next
 }

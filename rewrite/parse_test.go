@@ -25,8 +25,10 @@ func TestParseKeepsMeaningAndRespellsFields(t *testing.T) {
 		{"minus zero", `{"Weight":-0,"N":-0}`, `{"Weight":0,"N":-0}`},
 		{"keys with escapes", `{"Meta":{"a":"1","\"\u00e9\n":"2"}}`, `{"Meta":{"a":"1","\"é\n":"2"}}`},
 		{"a key that starts like the next field", `{"IDs":1}`, `{"IDs":1}`},
-		{"a run of unset fields", `{"ID":"a","Weight":0,"Index":null,"Ratio":0.5,"Payload":null}`,
-			`{"ID":"a","Weight":0,"Index":null,"Ratio":0.5,"Payload":null}`},
+		{
+			"a run of unset fields", `{"ID":"a","Weight":0,"Index":null,"Ratio":0.5,"Payload":null}`,
+			`{"ID":"a","Weight":0,"Index":null,"Ratio":0.5,"Payload":null}`,
+		},
 		{"white space and escapes", " {\r\n\"ID\" : \"\\u0041<\\n\" }\n", `{"ID":"A<\n"}`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -53,8 +55,10 @@ func TestParseRefuses(t *testing.T) {
 		{"a field twice", `{"ID":"a","id":"b"}`, rewrite.FaultDuplicate, `/ID: key "ID" is given twice`},
 		{"a field again in a run of unset ones", `{"Index":1,"ID":"","Weight":0,"Index":null,"Ratio":0}`, rewrite.FaultDuplicate, "/Index"},
 		{"a field again after such a run", `{"ID":"","Weight":0,"Index":null,"weight":1}`, rewrite.FaultDuplicate, "/Weight"},
-		{"too many unset fields", `{"Tasks":[` + strings.Repeat(`{"Name":"","User":"","Leader":false,"Config":null},`, rewrite.MaxValues/5) + `{}]}`,
-			rewrite.FaultValues, "/Tasks/49999/Leader"},
+		{
+			"too many unset fields", `{"Tasks":[` + strings.Repeat(`{"Name":"","User":"","Leader":false,"Config":null},`, rewrite.MaxValues/5) + `{}]}`,
+			rewrite.FaultValues, "/Tasks/49999/Leader",
+		},
 		{"an unknown field twice", `{"New":1,"NEW":2}`, rewrite.FaultDuplicate, "twice"},
 		{"an escaped twin", `{"Meta":{"a":"1","\u0061":"2"}}`, rewrite.FaultDuplicate, "/Meta/a"},
 		{"a twin in free JSON", `{"Tasks":[{"Config":{"x":[{"y":1,"y":2}]}}]}`, rewrite.FaultDuplicate, "/Tasks/0/Config/x/0/y"},

@@ -19,11 +19,12 @@ func (s *seenKeys) add(t *Type, key string, field *Field, earlier []Member) (isN
 		return isNew
 	}
 	const few = 16 // so many are searched faster than a map is made
-	if t.Is(ShapeStruct) {
+	switch {
+	case t.Is(ShapeStruct):
 		key = fold(key) // a newer upstream may know this field
-	} else if slices.ContainsFunc(earlier[:min(len(earlier), few)], func(m Member) bool { return m.Key == key }) {
+	case slices.ContainsFunc(earlier[:min(len(earlier), few)], func(m Member) bool { return m.Key == key }):
 		return false
-	} else if len(earlier) < few {
+	case len(earlier) < few:
 		return true
 	}
 	if s.others == nil {

@@ -39,6 +39,10 @@ type Type struct {
 	bits       int
 	isDuration bool
 	byName     map[string]*Field // holds the exact and the folded spelling
+	// blanks and blankText are a struct whose fields are all unset, in two pieces that are quick to go through.
+	// They end before any field that is not plain, or that [seenKeys] has no bit for.
+	blanks    []blankField
+	blankText string
 }
 
 // A Field is a member of a struct.
@@ -53,9 +57,13 @@ type Field struct {
 	index int
 	// isPlain means that Name needs no escapes in JSON.
 	isPlain bool
-	// blank is what a Go client sends if the field is unset, and blankText is that member between its commas.
-	blank     *Value
-	blankText string
+}
+
+// A blankField is what a Go client sends for a field that is unset.
+type blankField struct {
+	Member
+	// from and to are its place in [Type.blankText], with the commas on both sides.
+	from, to int
 }
 
 // TypeOf describes what encoding/json makes of the Go type T.
@@ -141,12 +149,17 @@ func (t *Type) AddField(name string, fieldType *Type) {
 }
 
 func (t *Type) add(field *Field) {
-	field.index, field.isPlain, field.blank = len(t.Fields), isPlain(field.Name), null
-	if !field.Optional {
-		field.blank = field.Type.Zero()
-	}
-	field.blankText = `,"` + field.Name + `":` + field.blank.String() + ","
+	field.index, field.isPlain = len(t.Fields), isPlain(field.Name)
 	t.Fields, t.byName[field.Name], t.byName[fold(field.Name)] = append(t.Fields, field), field, field
+	if !field.isPlain || field.index != len(t.blanks) || field.index >= fieldsInMask {
+		return
+	}
+	blank, before := Member{field.Name, null}, strings.TrimSuffix(t.blankText, ",")
+	if !field.Optional {
+		blank.Value = field.Type.Zero()
+	}
+	t.blankText = before + `,"` + field.Name + `":` + blank.Value.String() + ","
+	t.blanks = append(t.blanks, blankField{blank, len(before), len(t.blankText)})
 }
 
 // FieldNames returns the names of a struct's fields.
