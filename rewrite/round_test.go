@@ -53,6 +53,9 @@ func TestRoundApplies(t *testing.T) {
 			[]string{`add /Meta/a "1"`, `replace /Tasks/0/Resources/CPU 5`},
 			`{"Meta":{"a":"1"},"Tasks":[{"Resources":{"CPU":5}}]}`,
 		},
+		{"a block spelt exactly", `{"Tasks":[]}`, []string{`add /Tasks/- {"Name":"t","Leader":true}`}, `{"Tasks":[{"Name":"t","Leader":true}]}`},
+		{"a block in another case", `{"Tasks":[]}`, []string{`add /Tasks/- {"NAME":"t"}`}, `{"Tasks":[{"Name":"t"}]}`},
+		{"minus zero", `{"Tasks":[{}]}`, []string{`add /Tasks/0/Resources {"CPU":-0}`}, `{"Tasks":[{"Resources":{"CPU":0}}]}`},
 		{"a list in free JSON", `{"Tasks":[{}]}`, []string{`add /Tasks/0/Config/args/- "-v"`}, `{"Tasks":[{"Config":{"args":["-v"]}}]}`},
 		{
 			"an HCL block in free JSON", `{"Tasks":[{"Config":{"labels":[{"a":"1"}]}}]}`,
@@ -132,6 +135,8 @@ func TestRoundRefuses(t *testing.T) {
 		{[]string{`remove /Nope`}, `no field "Nope"`},
 		{[]string{`add /Tasks/- {"Name":"s","Resources":{"Memroy":1}}`}, `did you mean "Memory"?`},
 		{[]string{`add /Meta/b 2`}, "expected a string, got a number"},
+		{[]string{`add /Weight 128`}, "fits in 8 bits"},
+		{[]string{`add /Tasks/0/Resources {"CPU":true}`}, "expected a number, got a boolean"},
 		{[]string{`add /Meta/b`}, "no value"},
 		{[]string{`add /Tasks/- null`}, "not null"},
 		{[]string{`add /Tasks/1/User "u"`}, "no such item"},

@@ -133,9 +133,7 @@ func (t target) conform(v *Value) (*Value, error) {
 		return nil, errors.New("the value must be an object, not null")
 	case v.IsNull() && t.field == nil:
 		return t.typ.Zero(), nil
-	case v.Kind() == KindString && t.typ.Is(ShapeString), (v == yes || v == no) && t.typ.Is(ShapeBool):
-		return v, nil
-	case v.Kind() == KindNumber && index(v.text) > 0 && t.typ.mismatch(v) == "": // plain digits have one spelling
+	case v.Kind() == KindString && t.typ.Is(ShapeString), isExactScalar(v, t.typ), isExactBlock(v, t.typ):
 		return v, nil
 	}
 	conformed, err := Parse(v.AppendJSON(nil), t.typ)
@@ -143,6 +141,24 @@ func (t target) conform(v *Value) (*Value, error) {
 		return nil, fmt.Errorf("the value does not fit: %w", err)
 	}
 	return conformed, nil
+}
+
+// isExactScalar reports whether v is a string, boolean or number that [Parse] would certainly return as it is.
+func isExactScalar(v *Value, t *Type) bool {
+	isExact := v == yes || v == no || v == zero ||
+		(v.kind == KindString && v.text != "" && isPlain(v.text)) || (v.kind == KindNumber && index(v.text) > 0)
+	return isExact && t.mismatch(v) == ""
+}
+
+// isExactBlock is [isExactScalar] for a struct of such values, as most defaults are.
+func isExactBlock(v *Value, t *Type) bool {
+	if v.kind != KindObject || !t.Is(ShapeStruct) {
+		return false
+	}
+	return !slices.ContainsFunc(v.members, func(m Member) bool {
+		field := t.byName[m.Key]
+		return field == nil || field.Name != m.Key || !isExactScalar(m.Value, field.Type)
+	})
 }
 
 // checkFields finds a misspelt field in a value, which the upstream would ignore in silence.
