@@ -40,7 +40,7 @@ func newJobAdmission(r *request) (proxy.Admission, error) {
 			"Job must be specified", `wrap the job: {"Job": {...}}`)
 	}
 	// The limit is the one on values, as if the job were sent with every field spelled out, as the CLI sends it.
-	if jobspec.Fields(job) > rewrite.MaxValues {
+	if jobspec.HasMoreFields(job, r.raw, rewrite.MaxValues) {
 		return nil, diag.Refusal(diag.TooLarge, http.StatusRequestEntityTooLarge, codes.TooManyBlocks,
 			fmt.Sprintf("the job has too many blocks: together they have more than %d fields, set or not", rewrite.MaxValues),
 			"split it into several jobs")
