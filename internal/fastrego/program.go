@@ -20,6 +20,8 @@ type Program struct {
 	data     *ast.Term
 	rules    map[*ast.TreeNode]*rule
 	lookups  map[*ast.TreeNode]*rule // partial rules, compiled to be asked for one key
+	// unfinished has the rules that are being compiled.
+	unfinished map[*ast.TreeNode]bool
 	// documents counts the results that a run keeps by number: see [document].
 	documents  int
 	closedRuns sync.Pool
@@ -29,7 +31,7 @@ type Program struct {
 func NewProgram(compiler *ast.Compiler, data ast.Object) *Program {
 	return &Program{
 		compiler: compiler, data: ast.NewTerm(data),
-		rules: map[*ast.TreeNode]*rule{}, lookups: map[*ast.TreeNode]*rule{},
+		rules: map[*ast.TreeNode]*rule{}, lookups: map[*ast.TreeNode]*rule{}, unfinished: map[*ast.TreeNode]bool{},
 	}
 }
 

@@ -99,6 +99,13 @@ func (b *block) compileRule(node *ast.TreeNode, parametersOf func(*ast.Head) ast
 	if node.Index == nil || len(node.Children) > 0 {
 		b.unsupported("a rule that others add nested keys to")
 	}
+	// OPA refuses recursion, but it knows that `ports.other := ports[443]` cannot lead to itself. A dispatch does not.
+	if b.program.unfinished[node] {
+		b.unsupported("a reference that might lead back to its own rule")
+	}
+	b.program.unfinished[node] = true
+	defer delete(b.program.unfinished, node)
+
 	compiled := &rule{
 		index: node.Index, always: fixedChoice(node.Index), definitions: map[*ast.Rule]step{},
 		empty: emptyValue(node.Values[0].Head),

@@ -42,12 +42,13 @@ func TestAnswersAsOPADoes(t *testing.T) {
 func TestSaysWhatItLeavesToOPA(t *testing.T) {
 	t.Parallel()
 	for what, rules := range map[string]string{
-		"the keyword with":                     "x := y\ny if z with input as 1\nz := input",
-		"the builtin print":                    "x := y\ny if print(1)",
-		"the builtin rand.intn":                "x := y\ny := rand.intn(\"a\", 9)",
-		"a reference to several rules at once": "x := y\ny := data.p.z\nz.a := 1",
-		"a rule with nested computed keys":     "x := y\ny[k] contains 1 if k := 1",
-		"a call whose output is given":         "x := y\ny if f(1, 2)\nf(_) := 1 if true else := 2",
+		"the keyword with":                                 "x := y\ny if z with input as 1\nz := input",
+		"the builtin print":                                "x := y\ny if print(1)",
+		"the builtin rand.intn":                            "x := y\ny := rand.intn(\"a\", 9)",
+		"a reference to several rules at once":             "x := y\ny := data.p.z\nz.a := 1",
+		"a rule with nested computed keys":                 "x := y\ny[k] contains 1 if k := 1",
+		"a reference that might lead back to its own rule": "x := ports.other\nports.other := ports[443]\nports[443] := 1",
+		"a call whose output is given":                     "x := y\ny if f(1, 2)\nf(_) := 1 if true else := 2",
 	} {
 		if got := mustCompileRule(t, rules, stored).unsupported; got == nil || got.What != what || got.At.Row != 5 {
 			t.Errorf("got %v, want %s in the second rule", got, what)
