@@ -75,29 +75,38 @@ func insertInto(s slot, key, item value) step {
 	}
 }
 
+// comprehension follows OPA's index if there is one, as for `[t | some t in tasks; t.group = g]`. The
+// body then runs once, without g, and its solutions are grouped by t.group. Each g only visits its own group.
 func (b *block) comprehension(term *ast.Term, body ast.Body, collect collector, head ...*ast.Term) slot {
 	inner := b.nested()
-	if index := b.program.compiler.ComprehensionIndex(term); index != nil {
-		inner.groupedBody(body, ast.ArrayTerm(index.Keys...), ast.ArrayTerm(head...).Vars())
-	} else {
-		inner.body(body)
+	inner.body(body)
+	fromBody := collect(inner, head...)
+	index := b.program.compiler.ComprehensionIndex(term)
+	if index == nil {
+		return b.store(fromBody)
 	}
-	return b.store(collect(inner, head...))
+
+	keys := ast.ArrayTerm(index.Keys...)
+	solution := ast.ArrayTerm(util.Map(ast.ArrayTerm(head...).Vars().Sorted(), ast.ToTerm)...)
+	groups, key, group := b.program.groups(body, keys, solution), b.plain(keys), b.newSlots(1)
+	inner = b.nested()
+	clear(inner.bound) // as in OPA, the head sees only the body's variables
+	inner.match(solution, inner.iterate(group.value(), nil, nil))
+	fromGroup := collect(inner, head...)
+	return b.store(func(r *Run) *ast.Term {
+		if r.vars[group] = r.document(groups).Get(key(r)); r.vars[group] == nil {
+			return fromBody(r) // it may hold all the same: `not g = "x"` never does without g
+		}
+		return fromGroup(r)
+	})
 }
 
-// groupedBody compiles a body that OPA has indexed, such as that of `[t | some t in tasks; t.group = g]`.
-// The body runs once, without g, and its solutions are grouped by t.group. Each g then only visits its own group.
-func (b *block) groupedBody(body ast.Body, keys *ast.Term, needed ast.VarSet) {
-	solution := ast.ArrayTerm(util.Map(needed.Sorted(), ast.ToTerm)...)
-	all := b.program.newBlock(0)
-	all.body(body)
-	solutions := arrayOf(all, ast.ArrayTerm(keys, solution))
-	groups := all.document(func(r *Run) *ast.Term { return groupByFirst(solutions(r)) })
-
-	key := b.plain(keys)
-	group := func(r *Run) *ast.Term { return r.document(groups).Get(key(r)) }
-	clear(b.bound) // as in OPA, the head sees only the body's variables
-	b.match(solution, b.iterate(group, nil, nil))
+// groups returns an object that lists the solutions of body under their keys.
+func (p *Program) groups(body ast.Body, keys, solution *ast.Term) *document {
+	b := p.newBlock(0)
+	b.body(body)
+	pairs := arrayOf(b, ast.ArrayTerm(keys, solution))
+	return b.document(func(r *Run) *ast.Term { return groupByFirst(pairs(r)) })
 }
 
 // groupByFirst turns [[k, a], [l, b], [k, c]] into {k: [a, c], l: [b]}.

@@ -16,16 +16,17 @@ const stored = `{"ports": {"80": "http"}, "list": ["a", "b"], "q": {"limit": 7}}
 func TestAnswersAsOPADoes(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ rules, want string }{
-		"a computed package":  {`x := [data[name].limit | some name in ["p", "q", "r"]]` + "\nlimit := 3", "[[3, 7]]"},
-		"a computed rule":     {`x := [v | some name in ["a", "b"]; some v in data.p.lists[name]]` + "\nlists.a := [1]\nlists.b contains 2", "[[1, 2]]"},
-		"a grouping":          {`x := [same | some n in input.n; same = [i | input.n[i] = n]]`, "[[[0, 2], [1], [0, 2]]]"},
-		"an indexed grouping": {`x[n] := same if { n = input.n[_]; same = {i | input.n[i] = n} }`, "[{1: {0, 2}, 2: {1}}]"},
-		"one key of a rule":   {"x := inverse[2]\ninverse[n] := 4 / n if some n in [0, 2]", "[2]"},
-		"a skipped failure":   {"x if { 1 / 0; input.kind == \"other\" }\nx if input.kind == \"job\"", "[true]"},
-		"an early exit":       {`x if { some n in [1, 0]; 1 / n }`, "[true]"},
-		"an empty domain":     {`x if every n in [] { n }`, "[true]"},
-		"no domain":           {`x if every n in input.kind { n }`, "[]"},
-		"the clock":           {`x := time.now_ns()`, fmt.Sprintf("[%d]", now.UnixNano())},
+		"a computed package":         {`x := [data[name].limit | some name in ["p", "q", "r"]]` + "\nlimit := 3", "[[3, 7]]"},
+		"a computed rule":            {`x := [v | some name in ["a", "b"]; some v in data.p.lists[name]]` + "\nlists.a := [1]\nlists.b contains 2", "[[1, 2]]"},
+		"a grouping":                 {`x := [same | some n in input.n; same = [i | input.n[i] = n]]`, "[[[0, 2], [1], [0, 2]]]"},
+		"an indexed grouping":        {`x[n] := same if { n = input.n[_]; same = {i | input.n[i] = n} }`, "[{1: {0, 2}, 2: {1}}]"},
+		"a key that the index lacks": {`x[n] := same if { some n in input.n; same := {i | not n == 2; input.n[i] == n} }`, "[{1: {0, 2}, 2: set()}]"},
+		"one key of a rule":          {"x := inverse[2]\ninverse[n] := 4 / n if some n in [0, 2]", "[2]"},
+		"a skipped failure":          {"x if { 1 / 0; input.kind == \"other\" }\nx if input.kind == \"job\"", "[true]"},
+		"an early exit":              {`x if { some n in [1, 0]; 1 / n }`, "[true]"},
+		"an empty domain":            {`x if every n in [] { n }`, "[true]"},
+		"no domain":                  {`x if every n in input.kind { n }`, "[]"},
+		"the clock":                  {`x := time.now_ns()`, fmt.Sprintf("[%d]", now.UnixNano())},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, input := mustCompileRule(t, c.rules, stored), ast.MustParseTerm(`{"n": [1, 2, 1], "kind": "job"}`)
