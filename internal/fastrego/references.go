@@ -88,6 +88,9 @@ func (b *block) iterate(collection value, pattern, other *ast.Term) slot {
 }
 
 func (r *Run) visitMembers(collection *ast.Term, wanted value, visit func(r *Run, key, item *ast.Term) bool) (stop bool) {
+	if collection.Location == unordered {
+		r.giveUp()
+	}
 	switch collection := collection.Value.(type) {
 	case *ast.Array:
 		for i := 0; i < collection.Len() && !stop; i++ {

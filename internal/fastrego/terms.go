@@ -48,7 +48,10 @@ func (b *block) plain(term *ast.Term) value {
 		return func(r *Run) *ast.Term { return ast.ArrayTerm(r.all(items)...) }
 	case ast.Set:
 		items := b.allPlain(v.Slice())
-		return func(r *Run) *ast.Term { return ast.SetTerm(r.all(items)...) }
+		return func(r *Run) *ast.Term {
+			terms := r.all(items)
+			return &ast.Term{Value: ast.NewSet(terms...), Location: markIfUnordered(terms)}
+		}
 	case ast.Object:
 		return b.object(v)
 	}
@@ -77,18 +80,36 @@ func (b *block) object(literal ast.Object) value {
 	literal.Foreach(func(key, value *ast.Term) {
 		keys, values = append(keys, b.plain(key)), append(values, b.plain(value))
 	})
-	mayRepeat := !areConstant(literal.Keys()) || !areDistinct(literal.Keys())
+	keysAreFixed := areConstant(literal.Keys()) && areDistinct(literal.Keys())
 	return func(r *Run) *ast.Term {
-		if mayRepeat && !areDistinct(r.all(keys)) {
-			r.giveUp() // which value OPA keeps depends on how the object is used
+		var mark *ast.Location
+		if !keysAreFixed {
+			terms := r.all(keys)
+			if mark = markIfUnordered(terms); mark != nil && !areDistinct(terms) {
+				r.giveUp() // which value OPA keeps depends on how the object is used
+			}
 		}
 		const usual = 8 // so many members need no allocation here
 		members := make([][2]*ast.Term, 0, usual)
 		for i := range keys {
 			members = append(members, ast.Item(keys[i](r), values[i](r)))
 		}
-		return ast.ObjectTerm(members...)
+		return &ast.Term{Value: ast.NewObject(members...), Location: mark}
 	}
+}
+
+// unordered is the location of a set or an object that a loop must leave to OPA. That goes through
+// `{a, b}` in the order of the variables' names, and twice if they are equal, unless it has cached the value.
+var unordered = &ast.Location{}
+
+// markIfUnordered takes the keys of a literal in OPA's order, and returns [unordered] unless they ascend.
+func markIfUnordered(keys []*ast.Term) *ast.Location {
+	for i := 1; i < len(keys); i++ {
+		if ast.TermValueCompare(keys[i-1], keys[i]) >= 0 {
+			return unordered
+		}
+	}
+	return nil
 }
 
 func areConstant(terms []*ast.Term) bool {
