@@ -92,7 +92,7 @@ func (r *Run) call(callee *rule, arguments []*ast.Term) *ast.Term {
 	}
 	for i := cache.latest[hash]; i > 0; i = cache.calls[i-1].previous {
 		known := &cache.calls[i-1]
-		if slices.EqualFunc(cache.arguments[known.firstArgument:][:len(arguments)], arguments, (*ast.Term).Equal) {
+		if slices.EqualFunc(cache.arguments[known.firstArgument:][:len(arguments)], arguments, r.same) {
 			r.varies = r.varies || known.varies
 			return known.term
 		}

@@ -68,7 +68,7 @@ func insertInto(s slot, key, item value) step {
 		object, k, v := r.vars[s].Value.(ast.Object), key(r), item(r)
 		if earlier := object.Get(k); earlier == nil {
 			object.Insert(k, v)
-		} else if !earlier.Equal(v) {
+		} else if !r.same(earlier, v) {
 			r.giveUp()
 		}
 		return false

@@ -167,7 +167,7 @@ func (b *block) head(head *ast.Head) step {
 		r.vars[definedSlot] = term
 		if earlier := r.vars[resultSlot]; earlier == nil {
 			r.vars[resultSlot] = term
-		} else if !earlier.Equal(term) {
+		} else if !r.same(earlier, term) {
 			r.giveUp()
 		}
 		return r.vars[earlyExitSlot] != nil

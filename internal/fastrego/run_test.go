@@ -71,6 +71,8 @@ func TestGivesUpAtErrorsAndAtOPAsSpecialCases(t *testing.T) {
 		"a loop over a repeated item":   `x := [n | some n in {input.zero, input.list[0]}]`,
 		"a loop over unordered items":   "x := f({input.zero, 1})\nf(s) := [n | some n in s]",
 		"a loop over unordered keys":    `x := [v | some v in {input.zero: "a", 1: "b"}]`,
+		"a value spelt in two ways":     `x := {1: n | some n in [1, 1.0]}`,
+		"an output spelt in two ways":   "x := f(1)\nf(_) := 0.0\nf(_) := input.zero",
 		"a number for a stored key":     `x := data.ports[80]`,
 		"a string for a stored index":   `x := data.list["1"]`,
 		"a number for a package's name": `x := data[input.zero].limit`,
@@ -150,5 +152,20 @@ func TestAToleratedErrorIsNoConstant(t *testing.T) {
 	}
 	if got, ok := p.newRun(true).Solve(p.query, nil); ok {
 		t.Errorf("a strict run got %v", got)
+	}
+}
+
+func TestAConstantDoesNotTakeItsSpellingFromTheInput(t *testing.T) {
+	t.Parallel()
+	for _, shape := range []string{"%s", "[%s]", "{%s}", `{"a":%s}`, `{%s:"a"}`} {
+		one := fmt.Sprintf(shape, "1")
+		p := mustCompileRule(t, "x := c if f(input)\nf(v) := v\nc := f("+one+")", stored)
+		if got, ok := p.newRun(true).Solve(p.query, ast.MustParseTerm(fmt.Sprintf(shape, "1.0"))); ok {
+			t.Errorf("the first run got %v", got)
+		}
+		got, _ := p.newRun(true).Solve(p.query, ast.MustParseTerm(one))
+		if want := ast.MustParseTerm(one).String(); len(got) != 1 || got[0].String() != want {
+			t.Errorf("the second run got %v, want %s", got, want)
+		}
 	}
 }
