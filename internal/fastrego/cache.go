@@ -7,11 +7,10 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// A result is what a rule, a function or a query came to.
+// A result is what a [document] came to.
 type result struct {
-	term   *ast.Term // nil if undefined
-	known  bool
-	varies bool // see [Run.varies]
+	term  *ast.Term // nil if undefined
+	known bool
 }
 
 // A document is a value without arguments, which a run works out at most once.
@@ -39,28 +38,23 @@ func (b *block) document(compute value) *document {
 }
 
 func (r *Run) document(d *document) *ast.Term {
-	if known, ok := r.knownDocument(d); ok {
-		return known
+	if constant := d.constant.Load(); constant != nil {
+		return constant.term
+	}
+	if earlier := r.documents[d.number]; earlier.known {
+		r.varies = true
+		return earlier.term
 	}
 	outer := r.varies
 	r.varies = false
 	term := d.compute(r)
 	if r.varies {
-		r.documents[d.number] = result{term: term, known: true, varies: true}
+		r.documents[d.number] = result{term: term, known: true}
 	} else {
 		d.constant.Store(&result{term: term, known: true})
 	}
 	r.varies = r.varies || outer
 	return term
-}
-
-func (r *Run) knownDocument(d *document) (_ *ast.Term, ok bool) {
-	if constant := d.constant.Load(); constant != nil {
-		return constant.term, true
-	}
-	known := r.documents[d.number]
-	r.varies = r.varies || known.varies
-	return known.term, known.known
 }
 
 // A callCache has the results of a run's calls: of functions, and of partial rules for one key.
@@ -78,7 +72,8 @@ type callHash struct {
 }
 
 type call struct {
-	result
+	output        *ast.Term
+	varies        bool // see [Run.varies]
 	firstArgument int32
 	// previous is the call before this one with the same hash, counted as in [callCache.latest].
 	previous int32
@@ -94,23 +89,23 @@ func (r *Run) call(callee *rule, arguments []*ast.Term) *ast.Term {
 		known := &cache.calls[i-1]
 		if slices.EqualFunc(cache.arguments[known.firstArgument:][:len(arguments)], arguments, r.same) {
 			r.varies = r.varies || known.varies
-			return known.term
+			return known.output
 		}
 	}
 
 	outer := r.varies
 	r.varies = false
 	term := r.evaluate(callee, arguments)
-	cache.add(hash, arguments, result{term: term, known: true, varies: r.varies})
+	cache.add(hash, arguments, term, r.varies)
 	r.varies = r.varies || outer
 	return term
 }
 
-func (c *callCache) add(hash callHash, arguments []*ast.Term, known result) {
+func (c *callCache) add(hash callHash, arguments []*ast.Term, output *ast.Term, varies bool) {
 	if c.latest == nil {
 		c.latest = map[callHash]int32{}
 	}
-	c.calls = append(c.calls, call{known, int32(len(c.arguments)), c.latest[hash]})
+	c.calls = append(c.calls, call{output, varies, int32(len(c.arguments)), c.latest[hash]})
 	c.arguments = append(c.arguments, arguments...)
 	c.latest[hash] = int32(len(c.calls))
 }

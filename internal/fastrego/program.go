@@ -19,7 +19,6 @@ type Program struct {
 	compiler *ast.Compiler
 	data     *ast.Term
 	rules    map[*ast.TreeNode]*rule
-	lookups  map[*ast.TreeNode]*rule // partial rules, compiled to be asked for one key
 	// unfinished has the rules that are being compiled.
 	unfinished map[*ast.TreeNode]bool
 	// documents counts the results that a run keeps by number: see [document].
@@ -31,7 +30,7 @@ type Program struct {
 func NewProgram(compiler *ast.Compiler, data ast.Object) *Program {
 	return &Program{
 		compiler: compiler, data: ast.NewTerm(data),
-		rules: map[*ast.TreeNode]*rule{}, lookups: map[*ast.TreeNode]*rule{}, unfinished: map[*ast.TreeNode]bool{},
+		rules: map[*ast.TreeNode]*rule{}, unfinished: map[*ast.TreeNode]bool{},
 	}
 }
 

@@ -18,6 +18,8 @@ type rule struct {
 	empty *ast.Term
 	// document is the rule's value. It is nil if the rule takes arguments.
 	document *document
+	// forOneKey is a partial rule as a function of its key. It is nil unless some query asks for one key.
+	forOneKey *rule
 }
 
 // The frame of a rule starts with these slots.
@@ -36,29 +38,34 @@ func isPartial(node *ast.TreeNode) bool {
 
 // ruleValue returns the whole value of a rule.
 func (b *block) ruleValue(node *ast.TreeNode) value {
-	document := b.rule(node).document
-	if document == nil {
+	rule := b.rule(node)
+	if rule.document == nil {
 		b.unsupported("a function that is not called")
 	}
-	return func(r *Run) *ast.Term { return r.document(document) }
+	return func(r *Run) *ast.Term {
+		term := r.document(rule.document)
+		if rule.forOneKey != nil { // even for a constant, ruleMember must know whether this run got here
+			r.documents[rule.document.number], r.varies = result{term: term, known: true}, true
+		}
+		return term
+	}
 }
 
-// ruleMember returns what a partial rule has under one key. As in OPA,
-// the definitions run with that key given, unless the whole value is known already.
+// ruleMember returns what a partial rule has under one key. As in OPA, the definitions run with that key given,
+// unless this run has used the whole value. The two can differ: a stored "80" matches a given 80.
 func (b *block) ruleMember(node *ast.TreeNode, key value) value {
-	whole, lookup := b.rule(node).document, b.program.lookups[node]
-	if lookup == nil {
-		lookup = b.compileRule(node, func(head *ast.Head) ast.Args { return ast.Args{keyOf(head)} })
-		b.program.lookups[node] = lookup
+	rule := b.rule(node)
+	if rule.forOneKey == nil {
+		rule.forOneKey = b.compileRule(node, func(head *ast.Head) ast.Args { return ast.Args{keyOf(head)} })
 	}
 	argument := b.newSlots(1)
 	return func(r *Run) *ast.Term {
 		r.vars[argument] = key(r)
-		collection, ok := r.knownDocument(whole)
-		if !ok {
-			collection = r.call(lookup, r.vars[argument:argument+1])
+		if whole := r.documents[rule.document.number]; whole.known {
+			r.varies = true
+			return whole.term.Get(r.vars[argument])
 		}
-		return collection.Get(r.vars[argument])
+		return r.call(rule.forOneKey, r.vars[argument:argument+1]).Get(r.vars[argument])
 	}
 }
 

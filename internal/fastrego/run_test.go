@@ -169,3 +169,21 @@ func TestAConstantDoesNotTakeItsSpellingFromTheInput(t *testing.T) {
 		}
 	}
 }
+
+// OPA finds 80 among these ports if it is asked for that key, but not once it has worked out the whole set.
+func TestOneKeyOfARuleDoesNotDependOnEarlierRuns(t *testing.T) {
+	t.Parallel()
+	p := mustCompileRule(t, `ports contains port if data.ports[port]
+		size := count(ports)
+		has_80 if ports[80]
+		x := "known" if { input == "key"; has_80 }
+		x := size if { input == "whole"; size > 0; not has_80 }`, stored)
+	for range 2 {
+		if got, _ := p.newRun(true).Solve(p.query, ast.StringTerm("whole")); fmt.Sprint(got) != "[1]" {
+			t.Errorf("after the whole set: got %v", got)
+		}
+		if _, err := p.compare(ast.StringTerm("key"), true); err != nil {
+			t.Error(err)
+		}
+	}
+}
