@@ -96,7 +96,9 @@ func (r *Run) call(callee *rule, arguments []*ast.Term) *ast.Term {
 	outer := r.varies
 	r.varies = false
 	term := r.evaluate(callee, arguments)
-	cache.add(hash, arguments, term, r.varies)
+	if term != callee.empty { // as in OPA: a test of all pairs fails for most, and would fill the memory
+		cache.add(hash, arguments, term, r.varies)
+	}
 	r.varies = r.varies || outer
 	return term
 }

@@ -187,3 +187,11 @@ func TestOneKeyOfARuleDoesNotDependOnEarlierRuns(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyCallsThatHoldAreCached(t *testing.T) {
+	t.Parallel()
+	p := mustCompileRule(t, "x := [f(i) | some i in [1e0, 1]]\nf(i) := input[i]", stored) // 1e0 is no index
+	if got, _ := p.newRun(true).Solve(p.query, ast.MustParseTerm("[5, 6]")); fmt.Sprint(got) != "[[6]]" {
+		t.Errorf("got %v", got)
+	}
+}
