@@ -195,3 +195,16 @@ func TestOnlyCallsThatHoldAreCached(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestASetIsAskedAndNotSearched(t *testing.T) {
+	t.Parallel()
+	for _, test := range []string{"input[_] == s[_]", "some n in input; s[_] == n"} {
+		p := mustCompileRule(t, "s := {n | some n in numbers.range(1, 100)}\nx if { "+test+" }", stored)
+		input := ast.MustParseTerm("[100]")
+		p.newRun(true).Solve(p.query, input) // s is a constant from here on
+		run := p.program.NewRun(context.Background(), fastrego.Options{Cancel: &cancelAfter{n: 50}})
+		if got, _ := run.Solve(p.query, input); fmt.Sprint(got) != "[true]" {
+			t.Errorf("%s: got %v within 50 steps", test, got)
+		}
+	}
+}

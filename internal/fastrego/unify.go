@@ -54,7 +54,9 @@ func (b *block) isBound(term *ast.Term) bool {
 // match binds the unbound variables of pattern to their parts of the value in s, and compares the rest.
 func (b *block) match(pattern *ast.Term, s slot) {
 	if b.rank(pattern) > isPattern {
-		other := b.evaluate(pattern, nil)
+		const given = ast.Var("$given") // lets `a[_] = set[_]` ask the set instead of searching it
+		b.bound[given] = s
+		other := b.evaluate(pattern, ast.NewTerm(given))
 		b.require(func(r *Run) bool { return r.vars[s].Equal(r.vars[other]) })
 		return
 	}
