@@ -26,8 +26,9 @@ type Run struct {
 	strict   bool
 	builtins topdown.BuiltinContext
 
-	// vars is the frame of the rule that is running. Its callees take theirs from free, which starts as all of frames.
-	vars, free, frames []*ast.Term
+	// vars is the frame of the rule that is running. Its callees take theirs from frames, at firstFree.
+	vars, frames []*ast.Term
+	firstFree    int
 	// items holds the items of all unfinished arrays.
 	items []*ast.Term
 	// output is what the last builtin gave, through setOutput.
@@ -50,7 +51,7 @@ func (p *Program) NewRun(ctx context.Context, options Options) *Run {
 			return nil
 		}
 	}
-	r.free, r.strict = r.frames, options.StrictBuiltinErrors
+	r.strict = options.StrictBuiltinErrors
 	r.builtins = topdown.BuiltinContext{
 		Context: ctx, Cancel: options.Cancel, Metrics: metrics.NoOp(), Capabilities: p.compiler.Capabilities(),
 		Time: ast.NewTerm(ast.Number(strconv.FormatInt(options.Time.UnixNano(), 10))),
@@ -61,14 +62,14 @@ func (p *Program) NewRun(ctx context.Context, options Options) *Run {
 // Close forgets all that a run has seen, and leaves its memory to a later one.
 func (r *Run) Close() {
 	const maxKept = 1000 // a run that grew beyond this would slow down each small one after it
-	if len(r.calls.calls) > maxKept || cap(r.items) > maxKept {
+	if len(r.calls.calls) > maxKept || cap(r.items) > maxKept || len(r.frames) > maxKept {
 		return
 	}
 	clear(r.documents)
 	clear(r.frames)
 	clear(r.items[:cap(r.items)])
 	r.calls.clear()
-	r.input, r.output, r.free, r.builtins = nil, nil, nil, topdown.BuiltinContext{}
+	r.input, r.output, r.builtins = nil, nil, topdown.BuiltinContext{}
 	r.program.closedRuns.Put(r)
 }
 
@@ -102,16 +103,19 @@ func (r *Run) checkCancel() {
 const usualSlots = 256
 
 // A caller is the frame to return to.
-type caller struct{ vars, free []*ast.Term }
+type caller struct {
+	vars      []*ast.Term
+	firstFree int
+}
 
 // enter starts a frame. Its slots hold stale values, which the steps overwrite before they read them.
 func (r *Run) enter(slots int) caller {
-	if len(r.free) < slots {
-		r.free = make([]*ast.Term, slots+usualSlots)
+	from, end := caller{r.vars, r.firstFree}, r.firstFree+slots
+	if len(r.frames) < end {
+		r.frames = make([]*ast.Term, 2*end) // the callers keep their frames where they are
 	}
-	from := caller{r.vars, r.free}
-	r.vars, r.free = r.free[:slots], r.free[slots:]
+	r.vars, r.firstFree = r.frames[r.firstFree:end], end
 	return from
 }
 
-func (r *Run) leave(to caller) { r.vars, r.free = to.vars, to.free }
+func (r *Run) leave(to caller) { r.vars, r.firstFree = to.vars, to.firstFree }

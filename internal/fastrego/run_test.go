@@ -3,6 +3,7 @@ package fastrego_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -23,6 +24,7 @@ func TestAnswersAsOPADoes(t *testing.T) {
 		"a key that the index lacks": {`x[n] := same if { some n in input.n; same := {i | not n == 2; input.n[i] == n} }`, "[{1: {0, 2}, 2: set()}]"},
 		"literals in order":          {`x := [v | some a in [1]; some s in [{0, a}, {0: 2, a: 3}]; some v in s]`, "[[0, 1, 2, 3]]"},
 		"a literal without a loop":   {`x := {input.n[1], input.n[0], 2}`, "[{1, 2}]"},
+		"a large frame":              {"x := [[n, f(n)] | some n in input.n]\nf(n) := g(n) + n\ng(n) := 2 * n if {" + strings.Repeat("abs(n) > 0;", 200) + "true}", "[[[1, 3], [2, 6], [1, 3]]]"},
 		"one key of a rule":          {"x := inverse[2]\ninverse[n] := 4 / n if some n in [0, 2]", "[2]"},
 		"a skipped failure":          {"x if { 1 / 0; input.kind == \"other\" }\nx if input.kind == \"job\"", "[true]"},
 		"an early exit":              {`x if { some n in [1, 0]; 1 / n }`, "[true]"},
