@@ -51,6 +51,9 @@ func (r *Run) document(d *document) *ast.Term {
 	if r.varies {
 		r.documents[d.number] = result{term: term, known: true}
 	} else {
+		if term != nil {
+			r.program.share(term)
+		}
 		d.constant.Store(&result{term: term, known: true})
 	}
 	r.varies = r.varies || outer

@@ -24,14 +24,18 @@ type Program struct {
 	// documents counts the results that a run keeps by number: see [document].
 	documents  int
 	closedRuns sync.Pool
+	// shared has the large values that [Program.share] need not visit again.
+	shared sync.Map
 }
 
 // NewProgram returns a program without queries. Neither argument may change afterwards.
 func NewProgram(compiler *ast.Compiler, data ast.Object) *Program {
-	return &Program{
+	p := &Program{
 		compiler: compiler, data: ast.NewTerm(data),
 		rules: map[*ast.TreeNode]*rule{}, unfinished: map[*ast.TreeNode]bool{},
 	}
+	p.share(p.data)
+	return p
 }
 
 // A Query is a compiled body.

@@ -210,3 +210,23 @@ func TestASetIsAskedAndNotSearched(t *testing.T) {
 		}
 	}
 }
+
+// Only the race detector sees this fail.
+func TestRunsShareSetsAndObjectsSafely(t *testing.T) {
+	t.Parallel()
+	p := mustCompileRule(t, `c := {"a": [{n | some n in [3, 2, 1]}]}
+		x := count(c) if input == "first"
+		x := count([1 | c.a[0][_]]) if input == "loop"
+		x := count(c.a[0] | {1}) if input == "union"`, stored)
+	p.newRun(true).Solve(p.query, ast.StringTerm("first"))
+	var runs sync.WaitGroup
+	for _, input := range []string{"loop", "union"} {
+		run := p.newRun(true)
+		runs.Go(func() {
+			if got, _ := run.Solve(p.query, ast.StringTerm(input)); fmt.Sprint(got) != "[3]" {
+				t.Errorf("%s: got %v", input, got)
+			}
+		})
+	}
+	runs.Wait()
+}
