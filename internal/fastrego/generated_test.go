@@ -149,7 +149,7 @@ func (g *generator) scoped(write func() string) string {
 
 func (g *generator) expression(depth int) string {
 	source := g.source(depth)
-	switch choice := g.IntN(12); {
+	switch choice := g.IntN(13); {
 	case choice < 4:
 		return fill(g.pick("some % in ", "some % in ", "some %, % in ", "some [%, _] in "), g.declare) + source
 	case choice < 6:
@@ -162,6 +162,10 @@ func (g *generator) expression(depth int) string {
 			key, item := g.declare(), g.declare()
 			return fmt.Sprintf("every %s, %s in %s { %s; is_array([%[1]s, %[2]s]) }", key, item, source, g.body(depth-1))
 		})
+	case choice == 9 && len(g.variables) > 0: // OPA indexes this by key
+		key := g.pick(g.variables...)
+		before := g.pick("true", "true", "not "+key+" == "+g.scalar(), key+` == 1 or `+key+` == "a"`)
+		return fmt.Sprintf("%s = [i | %s; input.a[i] = %s]", g.declare(), before, key)
 	case choice == 8:
 		return "walk(" + source + ", " + fill(g.pick("[_, %]", "[%, %]"), g.declare) + ")"
 	}
@@ -171,6 +175,9 @@ func (g *generator) expression(depth int) string {
 
 // source is a term whose type OPA's compiler cannot know, so that it refuses few programs.
 func (g *generator) source(depth int) string {
+	if g.IntN(8) == 0 { // OPA fills in a literal's variables late, but not if it passes through a builtin
+		return fill(g.pick("[%, %]", "{%, %}", `{%: 1, "a": %}`), func() string { return g.source(depth) })
+	}
 	if g.IntN(2) == 0 {
 		return g.pick("input.a", "input.a", "input.b", "input.a.a", "input.a[0]", "data.d.a", "data.d.b")
 	}
