@@ -53,6 +53,8 @@ func TestSaysWhatItLeavesToOPA(t *testing.T) {
 		"a reference to several rules at once":             "x := y\ny := data.p.z\nz.a := 1",
 		"a rule with nested computed keys":                 "x := y\ny[k] contains 1 if k := 1",
 		"a reference that might lead back to its own rule": "x := ports.other\nports.other := ports[443]\nports[443] := 1",
+		"walk with a bound variable in its output":         "x := y\ny if { key := \"a\"; walk(input, [[key], _]) }",
+		"a variable that is bound late":                    "x := y\ny[n] := l if { m := 1; n = input[_]; l = [m | input[_] = n] }",
 		"a call whose output is given":                     "x := y\ny if f(1, 2)\nf(_) := 1 if true else := 2",
 	} {
 		if got := mustCompileRule(t, rules, stored).unsupported; got == nil || got.What != what || got.At.Row != 5 {
@@ -64,20 +66,21 @@ func TestSaysWhatItLeavesToOPA(t *testing.T) {
 func TestGivesUpAtErrorsAndAtOPAsSpecialCases(t *testing.T) {
 	t.Parallel()
 	for name, rules := range map[string]string{
-		"a builtin's error":             `x := 1 / input.zero`,
-		"an error after a solution":     "import future.keywords.not\nx if not { some n in [1, 0]; 1 / n }",
-		"two values":                    "x := 1\nx := input.zero",
-		"two outputs":                   "x := f(1)\nf(_) := input.list[_]",
-		"two values for a key":          `x := {1: n | some n in input.list}`,
-		"a key that repeats":            `x := {input.zero: 1, input.list[0]: 2}`,
-		"a loop over a repeated item":   `x := [n | some n in {input.zero, input.list[0]}]`,
-		"a loop over unordered items":   "x := f({input.zero, 1})\nf(s) := [n | some n in s]",
-		"a loop over unordered keys":    `x := [v | some v in {input.zero: "a", 1: "b"}]`,
-		"a value spelt in two ways":     `x := {1: n | some n in [1, 1.0]}`,
-		"an output spelt in two ways":   "x := f(1)\nf(_) := 0.0\nf(_) := input.zero",
-		"a number for a stored key":     `x := data.ports[80]`,
-		"a string for a stored index":   `x := data.list["1"]`,
-		"a number for a package's name": `x := data[input.zero].limit`,
+		"a builtin's error":              `x := 1 / input.zero`,
+		"an error after a solution":      "import future.keywords.not\nx if not { some n in [1, 0]; 1 / n }",
+		"two values":                     "x := 1\nx := input.zero",
+		"two outputs":                    "x := f(1)\nf(_) := input.list[_]",
+		"two values for a key":           `x := {1: n | some n in input.list}`,
+		"a key that repeats":             `x := {input.zero: 1, input.list[0]: 2}`,
+		"a loop over a repeated item":    `x := [n | some n in {input.zero, input.list[0]}]`,
+		"a loop over unordered items":    "x := f({input.zero, 1})\nf(s) := [n | some n in s]",
+		"a loop over unordered keys":     `x := [v | some v in {input.zero: "a", 1: "b"}]`,
+		"a value spelt in two ways":      `x := {1: n | some n in [1, 1.0]}`,
+		"an output spelt in two ways":    "x := f(1)\nf(_) := 0.0\nf(_) := input.zero",
+		"a number for a stored key":      `x := data.ports[80]`,
+		"an exponent for a stored index": `x := data.list[1e0]`,
+		"a string for a stored index":    `x := data.list["1"]`,
+		"a number for a package's name":  `x := data[input.zero].limit`,
 	} {
 		p := mustCompileRule(t, rules, stored)
 		if got, ok := p.newRun(true).Solve(p.query, ast.MustParseTerm(`{"zero": 0, "list": [0, 1]}`)); ok {
@@ -111,12 +114,49 @@ func (c *cancelAfter) Cancelled() bool {
 	return c.n <= 0
 }
 
-func TestALoopWithoutCallsCanBeCancelled(t *testing.T) {
+func TestAllWorkCanBeCancelled(t *testing.T) {
 	t.Parallel()
-	p := mustCompileRule(t, "x contains 1 if { input[_]; input[_]; input[_]; input[_] }", stored)
-	run := p.program.NewRun(context.Background(), fastrego.Options{Cancel: &cancelAfter{n: 50}})
-	if got, ok := run.Solve(p.query, ast.MustParseTerm("[1, 2, 3, 4]")); ok {
-		t.Errorf("got %v", got)
+	for name, rules := range map[string]string{
+		"loops":              "x contains 1 if { input[_]; input[_]; input[_]; input[_] }",
+		"walks":              "x contains 1 if { walk(input, _); walk(input, _); walk(input, _) }",
+		"calls of builtins":  "x if {" + strings.Repeat("count(input);", 60) + "true}",
+		"calls of functions": "x if {" + strings.Repeat("f(input);", 60) + "true}\nf(_) := true",
+		// Its error ends even a run that tolerates others.
+		"a builtin that notices": "x := numbers.range(1, 1000)",
+	} {
+		p := mustCompileRule(t, rules, stored)
+		run := p.program.NewRun(context.Background(), fastrego.Options{Cancel: &cancelAfter{n: 50}})
+		if got, ok := run.Solve(p.query, ast.MustParseTerm("[1, 2, 3, 4]")); ok {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestWhatReadsTheClockIsNoConstant(t *testing.T) {
+	t.Parallel()
+	for call, isConstant := range map[string]bool{
+		`count("")`: true, "time.now_ns()": false, `crypto.x509.parse_and_verify_certificates("")`: false,
+	} {
+		p := mustCompileRule(t, "x := "+call, stored)
+		if _, ok := p.newRun(true).Solve(p.query, nil); !ok {
+			t.Fatalf("%s has no answer", call)
+		}
+		run := p.program.NewRun(context.Background(), fastrego.Options{Cancel: &cancelAfter{n: 2}}) // at the first call
+		if _, ok := run.Solve(p.query, nil); ok != isConstant {
+			t.Errorf("%s: answered without a call: %v", call, ok)
+		}
+	}
+}
+
+func TestAClosedRunDoesNotPassOnItsOptions(t *testing.T) {
+	t.Parallel()
+	p := mustCompileRule(t, "x := 1 / input", stored)
+	for _, strict := range []bool{true, false, true} {
+		run := p.newRun(strict)
+		if _, ok := run.Solve(p.query, ast.InternedTerm(0)); ok == strict {
+			t.Errorf("strict=%v: answered: %v", strict, ok)
+		}
+		run.Close()
 	}
 }
 
