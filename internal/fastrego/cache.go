@@ -28,8 +28,8 @@ func (p *Program) newDocument(compute value) *document {
 	return &document{number: p.documents - 1, compute: compute}
 }
 
-// document returns the document that compute gives in a frame of b's.
-func (b *block) document(compute value) *document {
+// newDocument returns the document that compute gives in a frame of b's.
+func (b *block) newDocument(compute value) *document {
 	slots := *b.slots
 	return b.program.newDocument(func(r *Run) *ast.Term {
 		defer r.leave(r.enter(slots))
@@ -37,6 +37,7 @@ func (b *block) document(compute value) *document {
 	})
 }
 
+// document returns the value of d, or nil if that is undefined.
 func (r *Run) document(d *document) *ast.Term {
 	if constant := d.constant.Load(); constant != nil {
 		return constant.term
@@ -82,6 +83,7 @@ type call struct {
 	previous int32
 }
 
+// call returns what callee gives for arguments, from the cache if it can.
 func (r *Run) call(callee *rule, arguments []*ast.Term) *ast.Term {
 	r.checkCancel()
 	cache, hash := &r.calls, callHash{callee: callee}
@@ -98,7 +100,7 @@ func (r *Run) call(callee *rule, arguments []*ast.Term) *ast.Term {
 
 	outer := r.varies
 	r.varies = false
-	term := r.evaluate(callee, arguments)
+	term := r.runRule(callee, arguments)
 	if term != callee.empty { // as in OPA: a test of all pairs fails for most, and would fill the memory
 		cache.add(hash, arguments, term, r.varies)
 	}

@@ -106,7 +106,7 @@ func (p *Program) groups(body ast.Body, keys, solution *ast.Term) *document {
 	b := p.newBlock(0)
 	b.body(body)
 	pairs := arrayOf(b, ast.ArrayTerm(keys, solution))
-	return b.document(func(r *Run) *ast.Term { return groupByFirst(pairs(r)) })
+	return b.newDocument(func(r *Run) *ast.Term { return groupByFirst(pairs(r)) })
 }
 
 // groupByFirst turns [[k, a], [l, b], [k, c]] into {k: [a, c], l: [b]}.

@@ -6,8 +6,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// evaluate runs the definitions of a rule that OPA's index chooses, and returns its value.
-func (r *Run) evaluate(rule *rule, arguments []*ast.Term) *ast.Term {
+// runRule runs the definitions of a rule that OPA's index chooses, and returns its value.
+func (r *Run) runRule(rule *rule, arguments []*ast.Term) *ast.Term {
 	defer r.leave(r.enter(rule.slots))
 	clear(r.vars[:argumentSlots])
 	copy(r.vars[argumentSlots:], arguments)

@@ -5,6 +5,11 @@
 // It gives OPA's answer or none. [Program.Compile] refuses what it has no closure for, such as `with`, and
 // [Run.Solve] gives up at any error. The caller then asks OPA, so every error message is OPA's too.
 // To meet every error that OPA would, a run evaluates all that OPA evaluates, in the same order.
+//
+// Two accidents of OPA's are not followed. Of equal numbers, such as 1 and 1.0, it may give the one that it
+// met first in some other rule or literal. And its object comprehensions can lose a key that is not a string.
+//
+// Methods of [block] run at compile time and return closures. Methods of [Run] are what those call.
 package fastrego
 
 import (
@@ -56,7 +61,7 @@ func (p *Program) Compile(body ast.Body, result ast.Var) (_ *Query, unsupported 
 	defer func() { unsupported = caught[*Unsupported](recover()) }()
 	b := p.newBlock(0)
 	b.body(body)
-	return &Query{b.document(arrayOf(b, ast.NewTerm(result)))}, nil
+	return &Query{b.newDocument(arrayOf(b, ast.NewTerm(result)))}, nil
 }
 
 // caught returns the value of a panic that this package raised to leave deeply nested closures, and passes on any other.

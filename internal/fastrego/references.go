@@ -66,7 +66,7 @@ func (*Run) member(collection, key *ast.Term) *ast.Term { return collection.Get(
 // values. If that will be unified with a term that is bound already, a set is only asked whether it has that.
 func (b *block) iterate(collection value, pattern, other *ast.Term) slot {
 	var wanted value
-	if other != nil && b.rank(other) == isBound {
+	if other != nil && b.rank(other) == boundRank {
 		wanted = b.plain(other)
 	}
 	key, item := b.newSlots(1), b.newSlots(1)

@@ -94,7 +94,7 @@ func (b *block) rule(node *ast.TreeNode) *rule {
 	if compiled == nil {
 		compiled = b.compileRule(node, func(head *ast.Head) ast.Args { return head.Args })
 		if len(node.Values[0].Head.Args) == 0 {
-			compiled.document = b.program.newDocument(func(r *Run) *ast.Term { return r.evaluate(compiled, nil) })
+			compiled.document = b.program.newDocument(func(r *Run) *ast.Term { return r.runRule(compiled, nil) })
 		}
 		b.program.rules[node] = compiled
 	}

@@ -35,9 +35,11 @@ type Run struct {
 	output    *ast.Term
 	setOutput func(*ast.Term) error
 
+	// documents has those that are not constants, by [document.number].
 	documents []result
 	calls     callCache
-	// varies is set once the rule that is running has used something that another run may see differently.
+	// varies is set once the rule that is running has used something that another run may see differently:
+	// the input, the clock or a tolerated error. A result without that is a constant: see [document].
 	varies bool
 }
 

@@ -7,7 +7,7 @@ func (b *block) unify(x, y *ast.Term) {
 	if b.rank(y) > b.rank(x) {
 		x, y = y, x
 	}
-	if b.rank(x) > isPattern {
+	if b.rank(x) > patternRank {
 		b.match(y, b.evaluate(x, y))
 		return
 	}
@@ -23,22 +23,22 @@ func (b *block) unify(x, y *ast.Term) {
 
 // Of a unification's two sides, the one of higher rank is evaluated first.
 const (
-	isPattern = iota
-	isBound
-	isComprehension
-	isReference // it may bind variables that the other side uses
+	patternRank = iota
+	boundRank
+	comprehensionRank
+	referenceRank // it may bind variables that the other side uses
 )
 
 func (b *block) rank(term *ast.Term) int {
 	switch _, isRef := term.Value.(ast.Ref); {
 	case isRef:
-		return isReference
+		return referenceRank
 	case ast.IsComprehension(term.Value):
-		return isComprehension
+		return comprehensionRank
 	case b.isBound(term):
-		return isBound
+		return boundRank
 	}
-	return isPattern
+	return patternRank
 }
 
 // isBound reports whether all of a term's variables have a value by now.
@@ -53,7 +53,7 @@ func (b *block) isBound(term *ast.Term) bool {
 
 // match binds the unbound variables of pattern to their parts of the value in s, and compares the rest.
 func (b *block) match(pattern *ast.Term, s slot) {
-	if b.rank(pattern) > isPattern {
+	if b.rank(pattern) > patternRank {
 		const given = ast.Var("$given") // lets `a[_] = set[_]` ask the set instead of searching it
 		b.bound[given] = s
 		other := b.evaluate(pattern, ast.NewTerm(given))
