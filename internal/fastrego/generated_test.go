@@ -118,12 +118,12 @@ func (g *generator) definition(name string, kind int) string {
 	case 3:
 		return name + "[" + g.pick(append(g.variables, "input.b")...) + "] := " + g.term(1) + body
 	}
-	text := name + " := " + head() + body
+	branches := []string{head() + body}
 	for g.IntN(3) == 0 {
 		body = branch()
-		text += " else := " + head() + body
+		branches = append(branches, head()+body)
 	}
-	return text
+	return name + " := " + strings.Join(branches, " else := ")
 }
 
 func (g *generator) declare() string {

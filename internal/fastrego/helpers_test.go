@@ -46,9 +46,9 @@ func compileRule(rules, data string) (*pair, error) {
 	return newPair(compiler, ast.MustParseTerm(data).Value.(ast.Object), ast.MustParseBody("solution = data.p.x")), nil
 }
 
-func mustCompileRule(t *testing.T, rules, data string) *pair {
+func mustCompileRule(t *testing.T, rules string) *pair {
 	t.Helper()
-	p, err := compileRule(rules, data)
+	p, err := compileRule(rules, stored)
 	if err != nil {
 		t.Fatal(err)
 	}

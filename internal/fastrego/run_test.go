@@ -33,7 +33,7 @@ func TestAnswersAsOPADoes(t *testing.T) {
 		"the clock":                  {`x := time.now_ns()`, fmt.Sprintf("[%d]", now.UnixNano())},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p, input := mustCompileRule(t, c.rules, stored), ast.MustParseTerm(`{"n": [1, 2, 1], "kind": "job"}`)
+			p, input := mustCompileRule(t, c.rules), ast.MustParseTerm(`{"n": [1, 2, 1], "kind": "job"}`)
 			if answered, err := p.compare(input, true); !answered || err != nil {
 				t.Fatalf("answered: %v, unsupported: %v, difference: %v", answered, p.unsupported, err)
 			}
@@ -57,7 +57,7 @@ func TestSaysWhatItLeavesToOPA(t *testing.T) {
 		"a variable that is bound late":                    "x := y\ny[n] := l if { m := 1; n = input[_]; l = [m | input[_] = n] }",
 		"a call whose output is given":                     "x := y\ny if f(1, 2)\nf(_) := 1 if true else := 2",
 	} {
-		if got := mustCompileRule(t, rules, stored).unsupported; got == nil || got.What != what || got.At.Row != 5 {
+		if got := mustCompileRule(t, rules).unsupported; got == nil || got.What != what || got.At.Row != 5 {
 			t.Errorf("got %v, want %s in the second rule", got, what)
 		}
 	}
@@ -82,7 +82,7 @@ func TestGivesUpAtErrorsAndAtOPAsSpecialCases(t *testing.T) {
 		"a string for a stored index":    `x := data.list["1"]`,
 		"a number for a package's name":  `x := data[input.zero].limit`,
 	} {
-		p := mustCompileRule(t, rules, stored)
+		p := mustCompileRule(t, rules)
 		if got, ok := p.newRun(true).Solve(p.query, ast.MustParseTerm(`{"zero": 0, "list": [0, 1]}`)); ok {
 			t.Errorf("%s: got %v", name, got)
 		}
@@ -91,7 +91,7 @@ func TestGivesUpAtErrorsAndAtOPAsSpecialCases(t *testing.T) {
 
 func TestARunIsStillGoodAfterGivingUp(t *testing.T) {
 	t.Parallel()
-	p := mustCompileRule(t, "x := [(1 / n) | some n in numbers]\ny := [n | some n in numbers]\nnumbers := input", stored)
+	p := mustCompileRule(t, "x := [(1 / n) | some n in numbers]\ny := [n | some n in numbers]\nnumbers := input")
 	other, _ := p.program.Compile(ast.MustParseBody("solution = data.p.y"), resultVar)
 	run, input := p.newRun(true), ast.MustParseTerm("[1, 0]")
 	for range 2 {
@@ -124,7 +124,7 @@ func TestAllWorkCanBeCancelled(t *testing.T) {
 		// Its error ends even a run that tolerates others.
 		"a builtin that notices": "x := numbers.range(1, 1000)",
 	} {
-		p := mustCompileRule(t, rules, stored)
+		p := mustCompileRule(t, rules)
 		run := p.program.NewRun(context.Background(), fastrego.Options{Cancel: &cancelAfter{n: 50}})
 		if got, ok := run.Solve(p.query, ast.MustParseTerm("[1, 2, 3, 4]")); ok {
 			t.Errorf("%s: got %v", name, got)
@@ -137,7 +137,7 @@ func TestWhatReadsTheClockIsNoConstant(t *testing.T) {
 	for call, isConstant := range map[string]bool{
 		`count("")`: true, "time.now_ns()": false, `crypto.x509.parse_and_verify_certificates("")`: false,
 	} {
-		p := mustCompileRule(t, "x := "+call, stored)
+		p := mustCompileRule(t, "x := "+call)
 		if _, ok := p.newRun(true).Solve(p.query, nil); !ok {
 			t.Fatalf("%s has no answer", call)
 		}
@@ -150,7 +150,7 @@ func TestWhatReadsTheClockIsNoConstant(t *testing.T) {
 
 func TestAClosedRunDoesNotPassOnItsOptions(t *testing.T) {
 	t.Parallel()
-	p := mustCompileRule(t, "x := 1 / input", stored)
+	p := mustCompileRule(t, "x := 1 / input")
 	for _, strict := range []bool{true, false, true} {
 		run := p.newRun(strict)
 		if _, ok := run.Solve(p.query, ast.InternedTerm(0)); ok == strict {
@@ -173,7 +173,7 @@ func TestOnlyConstantsOutlastARun(t *testing.T) {
 		"a constant after input": "x := [input.on, c]\nc := count([1])",
 		"a grouping":             "x := [a, b]\na := f(true)\nb := f(false)\nf(on) := keys if keys = [k | input[k] = on]",
 	} {
-		p := mustCompileRule(t, rules, stored)
+		p := mustCompileRule(t, rules)
 		var runs sync.WaitGroup
 		for _, input := range []string{`{"on": false}`, `{"on": true}`, `{"on": false}`, `{"on": true}`} {
 			runs.Go(func() {
@@ -188,7 +188,7 @@ func TestOnlyConstantsOutlastARun(t *testing.T) {
 
 func TestAToleratedErrorIsNoConstant(t *testing.T) {
 	t.Parallel()
-	p := mustCompileRule(t, `x := [(1 / n) | some n in [0, 1]]`, stored)
+	p := mustCompileRule(t, `x := [(1 / n) | some n in [0, 1]]`)
 	if got, _ := p.newRun(false).Solve(p.query, nil); fmt.Sprint(got) != "[[1]]" {
 		t.Errorf("got %v", got)
 	}
@@ -201,7 +201,7 @@ func TestAConstantDoesNotTakeItsSpellingFromTheInput(t *testing.T) {
 	t.Parallel()
 	for _, shape := range []string{"%s", "[%s]", "{%s}", `{"a":%s}`, `{%s:"a"}`} {
 		one := fmt.Sprintf(shape, "1")
-		p := mustCompileRule(t, "x := c if f(input)\nf(v) := v\nc := f("+one+")", stored)
+		p := mustCompileRule(t, "x := c if f(input)\nf(v) := v\nc := f("+one+")")
 		if got, ok := p.newRun(true).Solve(p.query, ast.MustParseTerm(fmt.Sprintf(shape, "1.0"))); ok {
 			t.Errorf("the first run got %v", got)
 		}
@@ -219,7 +219,7 @@ func TestOneKeyOfARuleDoesNotDependOnEarlierRuns(t *testing.T) {
 		size := count(ports)
 		has_80 if ports[80]
 		x := "known" if { input == "key"; has_80 }
-		x := size if { input == "whole"; size > 0; not has_80 }`, stored)
+		x := size if { input == "whole"; size > 0; not has_80 }`)
 	for range 2 {
 		if got, _ := p.newRun(true).Solve(p.query, ast.StringTerm("whole")); fmt.Sprint(got) != "[1]" {
 			t.Errorf("after the whole set: got %v", got)
@@ -232,7 +232,7 @@ func TestOneKeyOfARuleDoesNotDependOnEarlierRuns(t *testing.T) {
 
 func TestOnlyCallsThatHoldAreCached(t *testing.T) {
 	t.Parallel()
-	p := mustCompileRule(t, "x := [f(i) | some i in [1e0, 1]]\nf(i) := input[i]", stored) // 1e0 is no index
+	p := mustCompileRule(t, "x := [f(i) | some i in [1e0, 1]]\nf(i) := input[i]") // 1e0 is no index
 	if got, _ := p.newRun(true).Solve(p.query, ast.MustParseTerm("[5, 6]")); fmt.Sprint(got) != "[[6]]" {
 		t.Errorf("got %v", got)
 	}
@@ -241,7 +241,7 @@ func TestOnlyCallsThatHoldAreCached(t *testing.T) {
 func TestASetIsAskedAndNotSearched(t *testing.T) {
 	t.Parallel()
 	for _, test := range []string{"input[_] == s[_]", "some n in input; s[_] == n"} {
-		p := mustCompileRule(t, "s := {n | some n in numbers.range(1, 100)}\nx if { "+test+" }", stored)
+		p := mustCompileRule(t, "s := {n | some n in numbers.range(1, 100)}\nx if { "+test+" }")
 		input := ast.MustParseTerm("[100]")
 		p.newRun(true).Solve(p.query, input) // s is a constant from here on
 		run := p.program.NewRun(context.Background(), fastrego.Options{Cancel: &cancelAfter{n: 50}})
@@ -257,7 +257,7 @@ func TestRunsShareSetsAndObjectsSafely(t *testing.T) {
 	p := mustCompileRule(t, `c := {"a": [{n | some n in [3, 2, 1]}]}
 		x := count(c) if input == "first"
 		x := count([1 | c.a[0][_]]) if input == "loop"
-		x := count(c.a[0] | {1}) if input == "union"`, stored)
+		x := count(c.a[0] | {1}) if input == "union"`)
 	p.newRun(true).Solve(p.query, ast.StringTerm("first"))
 	var runs sync.WaitGroup
 	for _, input := range []string{"loop", "union"} {
