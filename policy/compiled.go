@@ -12,11 +12,12 @@ import (
 
 // compileQueries takes the rules off OPA's interpreter, as far as they keep to what fastrego runs.
 func (s *Set) compileQueries() {
-	s.program = fastrego.NewProgram(s.compiler, s.data)
+	compiler := fastrego.NewCompiler(s.compiler, s.data)
+	s.program = compiler.Program
 	for _, p := range s.policies {
 		if p.enabled() && p.webhook == nil {
 			for r := range p.allRules() {
-				r.compiled, r.unsupported = s.program.Compile(r.query, resultVar)
+				r.compiled, r.unsupported = compiler.Compile(r.query, resultVar)
 			}
 		}
 	}

@@ -134,7 +134,7 @@ func along(steps ast.Ref, end *demand) *demand {
 	}
 	rest := along(steps[1:], end)
 	if key, ok := steps[0].Value.(ast.String); ok {
-		return &demand{keys: []namedDemand{{string(key), steps[0], rest}}}
+		return &demand{keys: []namedDemand{{string(key), ast.NewTerm(key), rest}}}
 	}
 	return &demand{each: rest}
 }

@@ -24,7 +24,11 @@ func Load(files fs.FS, options Options) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newSet(read, options)
+	set, err := newSet(read, options)
+	if err == nil && len(set.Interpreted()) == 0 {
+		set.dropSyntax(read)
+	}
+	return set, err
 }
 
 func newSet(read *sources, options Options) (*Set, error) {

@@ -104,7 +104,7 @@ type SpanStarter func(ctx context.Context, phase, policy string) (_ context.Cont
 // A Set is one revision of the policies, compiled. It never changes, and is safe for concurrent use.
 type Set struct {
 	options  Options
-	compiler *ast.Compiler
+	compiler *ast.Compiler // nil after [Set.dropSyntax]
 	store    storage.Store
 	data     ast.Object // what store holds
 	policies []*policy  // by ID
@@ -118,6 +118,8 @@ type Set struct {
 	fieldNames map[string]*ast.Term
 	// program has the queries that run without OPA's interpreter.
 	program *fastrego.Program
+	// withSyntax is set by [Set.dropSyntax]. It returns the same policies, with the compiler and the rules' queries.
+	withSyntax func() (*Set, error)
 	// httpCache keeps the answers that http.send was asked to cache.
 	httpCache cache.InterQueryCache
 	// verifier is nil unless an enabled policy asks about signatures, and the set may make calls.

@@ -63,11 +63,15 @@ func (d dialect) isStrict() bool { return d == native }
 
 // interpret hands r's query to OPA, and returns the value of resultVar in each solution.
 func (e *evaluation) interpret(r *rule, in *convertedInput) (solutions []*ast.Term, err error) {
+	compiler, syntax, err := e.syntaxOf(r)
+	if err != nil {
+		return nil, err
+	}
 	if in.cache == nil {
 		in.cache = topdown.NewVirtualCache()
 	}
-	query := topdown.NewQuery(r.query).
-		WithCompiler(e.set.compiler).WithStore(e.set.store).WithTransaction(e.txn).
+	query := topdown.NewQuery(syntax.query).
+		WithCompiler(compiler).WithStore(e.set.store).WithTransaction(e.txn).
 		WithInput(in.term).WithVirtualCache(in.cache).WithInterQueryBuiltinCache(e.set.httpCache).
 		WithTime(e.admission.now).WithCancel(e.clock.cancel).WithMetrics(metrics.NoOp()).
 		WithStrictBuiltinErrors(r.policy.dialect.isStrict())
@@ -78,7 +82,7 @@ func (e *evaluation) interpret(r *rule, in *convertedInput) (solutions []*ast.Te
 		query = query.WithQueryTracer(e.set.tracer)
 	}
 	if r.at.ID == e.set.observer.Explain && e.subject == e.admission.subject {
-		tracer := newFailureTracer(r)
+		tracer := newFailureTracer(syntax)
 		query = query.WithQueryTracer(tracer).WithIndexing(false).WithVirtualCache(topdown.NewVirtualCache())
 		defer func() { e.explain(r, solutions, tracer) }()
 	}

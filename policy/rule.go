@@ -14,11 +14,12 @@ import (
 // A rule is one query of a policy. Asking each definition on its own is what
 // lets a result, an error or a time-out name its line.
 type rule struct {
-	at          diag.Rule
-	policy      *policy
-	verb        verb
+	at     diag.Rule
+	policy *policy
+	verb   verb
+	// definitions and query, which binds resultVar, are nil after [Set.dropSyntax].
 	definitions []*ast.Rule
-	query       ast.Body // binds resultVar
+	query       ast.Body
 	// whole queries give all results at once, as a list or set. The others give one per solution.
 	whole bool
 

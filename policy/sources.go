@@ -19,13 +19,19 @@ type sources struct {
 	files    fs.FS
 	manifest *manifest
 	modules  map[string]*ast.Module // by file, without the tests
+	texts    map[string]moduleText  // what parseModules has read, by file
 	data     ast.Object
 	settings settings
 	warnings loadWarnings
 }
 
+type moduleText struct {
+	source  string
+	allowV0 bool
+}
+
 func readSources(files fs.FS) (*sources, error) {
-	read := &sources{files: files, data: ast.NewObject()}
+	read := &sources{files: files, texts: map[string]moduleText{}, data: ast.NewObject()}
 	read.manifest = readManifest(files, &read.warnings)
 
 	var regoErr error
@@ -64,7 +70,8 @@ func (s *sources) parseModules(matches func(name string) bool) (map[string]*ast.
 	err := s.eachFile(matches, func(name string, text []byte) (err error) {
 		// A raw string would keep the carriage returns, and mean something else on Windows.
 		source := strings.ReplaceAll(string(text), "\r\n", "\n")
-		modules[name], err = parseModule(name, source, s.manifest.isRegoV0(name))
+		s.texts[name] = moduleText{source, s.manifest.isRegoV0(name)}
+		modules[name], err = parseModule(name, source, s.texts[name].allowV0)
 		return err
 	})
 	return modules, err

@@ -41,7 +41,6 @@ func LoadSuite(files fs.FS, options Options) (*Suite, error) {
 		return nil, explainAll(s.compiled.compiler.Errors)
 	}
 	set.tracer = newRuleTracer(s.coverage, set.compiler)
-	set.gatherDemands() // with a tracer, every rule runs
 	return s, nil
 }
 

@@ -22,7 +22,7 @@ func (s slot) value() value { return func(r *Run) *ast.Term { return r.vars[s] }
 // A block is a body while it is being compiled. OPA's compiler has put the expressions in an
 // order in which they can run, so it is known at each of them which variables have a value.
 type block struct {
-	program *Program
+	compiler *Compiler
 	// slots counts those that the frame needs so far. Nested blocks share it.
 	slots *int
 	bound map[ast.Var]slot
@@ -32,13 +32,13 @@ type block struct {
 }
 
 // newBlock starts a frame whose first slots are reserved.
-func (p *Program) newBlock(reserved int) *block {
-	return &block{program: p, slots: &reserved, bound: map[ast.Var]slot{}}
+func (c *Compiler) newBlock(reserved int) *block {
+	return &block{compiler: c, slots: &reserved, bound: map[ast.Var]slot{}}
 }
 
 // nested starts a block that sees b's variables and keeps its own to itself.
 func (b *block) nested() *block {
-	return &block{program: b.program, slots: b.slots, bound: maps.Clone(b.bound), at: b.at}
+	return &block{compiler: b.compiler, slots: b.slots, bound: maps.Clone(b.bound), at: b.at}
 }
 
 // newSlots returns the first of n slots in a row.

@@ -71,10 +71,10 @@ func (b *block) callRelation(call topdown.BuiltinFunc, terms []*ast.Term) {
 			b.unsupported("walk with a bound variable in its output")
 		}
 	}
-	operand, output := b.plain(terms[0]), b.newSlots(1)
+	operand, pattern, output := b.plain(terms[0]), detach(terms[1]), b.newSlots(1)
 	b.link(func(next step) step {
 		return func(r *Run) (stop bool) {
-			err := call(r.builtins, []*ast.Term{operand(r), terms[1]}, func(term *ast.Term) error {
+			err := call(r.builtins, []*ast.Term{operand(r), pattern}, func(term *ast.Term) error {
 				r.checkCancel()
 				r.vars[output] = term
 				if stop = next(r); stop {

@@ -31,7 +31,7 @@ func (p *Program) newDocument(compute value) *document {
 // newDocument returns the document that compute gives in a frame of b's.
 func (b *block) newDocument(compute value) *document {
 	slots := *b.slots
-	return b.program.newDocument(func(r *Run) *ast.Term {
+	return b.compiler.Program.newDocument(func(r *Run) *ast.Term {
 		defer r.leave(r.enter(slots))
 		return compute(r)
 	})

@@ -81,14 +81,14 @@ func (b *block) comprehension(term *ast.Term, body ast.Body, collect collector, 
 	inner := b.nested()
 	inner.body(body)
 	fromBody := collect(inner, head...)
-	index := b.program.compiler.ComprehensionIndex(term)
+	index := b.compiler.opa.ComprehensionIndex(term)
 	if index == nil {
 		return b.store(fromBody)
 	}
 
 	keys := ast.ArrayTerm(index.Keys...)
 	solution := ast.ArrayTerm(util.Map(ast.ArrayTerm(head...).Vars().Sorted(), ast.ToTerm)...)
-	groups, key, group := b.program.groups(body, keys, solution), b.plain(keys), b.newSlots(1)
+	groups, key, group := b.compiler.groups(body, keys, solution), b.plain(keys), b.newSlots(1)
 	inner = b.nested()
 	clear(inner.bound) // as in OPA, the head sees only the body's variables
 	inner.match(solution, inner.iterate(group.value(), nil, nil))
@@ -102,8 +102,8 @@ func (b *block) comprehension(term *ast.Term, body ast.Body, collect collector, 
 }
 
 // groups returns an object that lists the solutions of body under their keys.
-func (p *Program) groups(body ast.Body, keys, solution *ast.Term) *document {
-	b := p.newBlock(0)
+func (c *Compiler) groups(body ast.Body, keys, solution *ast.Term) *document {
+	b := c.newBlock(0)
 	b.body(body)
 	pairs := arrayOf(b, ast.ArrayTerm(keys, solution))
 	return b.newDocument(func(r *Run) *ast.Term { return groupByFirst(pairs(r)) })

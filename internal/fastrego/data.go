@@ -8,7 +8,7 @@ import (
 
 // dataRoot is [block.root] for a reference into data, which holds both rules and stored values.
 func (b *block) dataRoot(ref ast.Ref) (value, ast.Ref, memberFunc) {
-	node, keys := b.program.findNode(ref)
+	node, keys := b.compiler.findNode(ref)
 	switch {
 	case node == nil:
 		return (*Run).storedData, ref[1:], (*Run).storedMember
@@ -28,8 +28,8 @@ func (b *block) dataRoot(ref ast.Ref) (value, ast.Ref, memberFunc) {
 
 // findNode follows a reference's names until it gets to a rule, and returns the keys that are left.
 // It stops at a package if the names end there. The node is nil if they lead into stored data.
-func (p *Program) findNode(ref ast.Ref) (node *ast.TreeNode, keys ast.Ref) {
-	if node, keys = p.compiler.RuleTree.Child(ref[0].Value), ref[1:]; node == nil {
+func (c *Compiler) findNode(ref ast.Ref) (node *ast.TreeNode, keys ast.Ref) {
+	if node, keys = c.opa.RuleTree.Child(ref[0].Value), ref[1:]; node == nil {
 		node = &ast.TreeNode{} // there are no rules at all
 	}
 	for node != nil && len(node.Values) == 0 && len(keys) > 0 && ast.TermValueIs[ast.String](keys[0]) {

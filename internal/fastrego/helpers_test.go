@@ -24,15 +24,15 @@ type pair struct {
 	data     ast.Object
 	body     ast.Body
 
-	program *fastrego.Program
+	fast *fastrego.Compiler
 	// query is nil if unsupported is not.
 	query       *fastrego.Query
 	unsupported *fastrego.Unsupported
 }
 
 func newPair(compiler *ast.Compiler, data ast.Object, body ast.Body) *pair {
-	p := &pair{compiler: compiler, data: data, body: body, program: fastrego.NewProgram(compiler, data)}
-	p.query, p.unsupported = p.program.Compile(body, resultVar)
+	p := &pair{compiler: compiler, data: data, body: body, fast: fastrego.NewCompiler(compiler, data)}
+	p.query, p.unsupported = p.fast.Compile(body, resultVar)
 	return p
 }
 
@@ -56,7 +56,7 @@ func mustCompileRule(t *testing.T, rules string) *pair {
 }
 
 func (p *pair) newRun(strict bool) *fastrego.Run {
-	return p.program.NewRun(context.Background(), fastrego.Options{Cancel: topdown.NewCancel(), Time: now, StrictBuiltinErrors: strict})
+	return p.fast.Program.NewRun(context.Background(), fastrego.Options{Cancel: topdown.NewCancel(), Time: now, StrictBuiltinErrors: strict})
 }
 
 func (p *pair) askOPA(input *ast.Term, strict bool) (solutions []*ast.Term, err error) {

@@ -1,8 +1,8 @@
 // Package fastrego runs Rego several times faster than OPA's interpreter does. It takes the rules as
 // OPA's compiler left them, and turns each expression into a Go closure with its variables in numbered
-// slots. Values, builtins and the index of rules stay OPA's own.
+// slots. Values and builtins stay OPA's own.
 //
-// It gives OPA's answer or none. [Program.Compile] refuses what it has no closure for, such as `with`, and
+// It gives OPA's answer or none. [Compiler.Compile] refuses what it has no closure for, such as `with`, and
 // [Run.Solve] gives up at any error. The caller then asks OPA, so every error message is OPA's too.
 // To meet every error that OPA would, a run evaluates all that OPA evaluates, in the same order.
 //
@@ -18,29 +18,33 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// A Program is the queries that were compiled against one set of modules and data.
-// All are compiled before the first run. From then on it is safe for concurrent use.
-type Program struct {
-	compiler *ast.Compiler
-	data     *ast.Term
-	rules    map[*ast.TreeNode]*rule
+// A Compiler compiles queries against one set of modules and data.
+type Compiler struct {
+	// Program runs the queries, once the last has been compiled.
+	Program *Program
+
+	opa   *ast.Compiler
+	rules map[*ast.TreeNode]*rule
 	// unfinished has the rules that are being compiled.
 	unfinished map[*ast.TreeNode]bool
+}
+
+// NewCompiler takes modules that OPA has compiled. data must never change.
+func NewCompiler(opa *ast.Compiler, data ast.Object) *Compiler {
+	p := &Program{data: ast.NewTerm(data)}
+	p.share(p.data)
+	return &Compiler{Program: p, opa: opa, rules: map[*ast.TreeNode]*rule{}, unfinished: map[*ast.TreeNode]bool{}}
+}
+
+// A Program is what the runs of its queries share. It is safe for concurrent use.
+// Neither it nor a query refers to the modules' syntax trees, so the caller may drop those.
+type Program struct {
+	data *ast.Term
 	// documents counts the results that a run keeps by number: see [document].
 	documents  int
 	closedRuns sync.Pool
 	// shared has the large values that [Program.share] need not visit again.
 	shared sync.Map
-}
-
-// NewProgram returns a program without queries. Neither argument may change afterwards.
-func NewProgram(compiler *ast.Compiler, data ast.Object) *Program {
-	p := &Program{
-		compiler: compiler, data: ast.NewTerm(data),
-		rules: map[*ast.TreeNode]*rule{}, unfinished: map[*ast.TreeNode]bool{},
-	}
-	p.share(p.data)
-	return p
 }
 
 // A Query is a compiled body.
@@ -57,9 +61,9 @@ type Unsupported struct {
 }
 
 // Compile compiles a body that OPA's compiler has rewritten. Its solutions are the values of result.
-func (p *Program) Compile(body ast.Body, result ast.Var) (_ *Query, unsupported *Unsupported) {
+func (c *Compiler) Compile(body ast.Body, result ast.Var) (_ *Query, unsupported *Unsupported) {
 	defer func() { unsupported = caught[*Unsupported](recover()) }()
-	b := p.newBlock(0)
+	b := c.newBlock(0)
 	b.body(body)
 	return &Query{b.newDocument(arrayOf(b, ast.NewTerm(result)))}, nil
 }

@@ -55,7 +55,7 @@ func (p *Program) NewRun(ctx context.Context, options Options) *Run {
 	}
 	r.strict = options.StrictBuiltinErrors
 	r.builtins = topdown.BuiltinContext{
-		Context: ctx, Cancel: options.Cancel, Metrics: metrics.NoOp(), Capabilities: p.compiler.Capabilities(),
+		Context: ctx, Cancel: options.Cancel, Metrics: metrics.NoOp(),
 		Time: ast.NewTerm(ast.Number(strconv.FormatInt(options.Time.UnixNano(), 10))),
 	}
 	return r

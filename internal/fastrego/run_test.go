@@ -3,9 +3,11 @@ package fastrego_test
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
+	"weak"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -26,7 +28,6 @@ func TestAnswersAsOPADoes(t *testing.T) {
 		"a literal without a loop":   {`x := {input.n[1], input.n[0], 2}`, "[{1, 2}]"},
 		"a large frame":              {"x := [[n, f(n)] | some n in input.n]\nf(n) := g(n) + n\ng(n) := 2 * n if {" + strings.Repeat("abs(n) > 0;", 200) + "true}", "[[[1, 3], [2, 6], [1, 3]]]"},
 		"one key of a rule":          {"x := inverse[2]\ninverse[n] := 4 / n if some n in [0, 2]", "[2]"},
-		"a skipped failure":          {"x if { 1 / 0; input.kind == \"other\" }\nx if input.kind == \"job\"", "[true]"},
 		"an early exit":              {`x if { some n in [1, 0]; 1 / n }`, "[true]"},
 		"an empty domain":            {`x if every n in [] { n }`, "[true]"},
 		"no domain":                  {`x if every n in input.kind { n }`, "[]"},
@@ -55,6 +56,7 @@ func TestSaysWhatItLeavesToOPA(t *testing.T) {
 		"a reference that might lead back to its own rule": "x := ports.other\nports.other := ports[443]\nports[443] := 1",
 		"walk with a bound variable in its output":         "x := y\ny if { key := \"a\"; walk(input, [[key], _]) }",
 		"a variable that is bound late":                    "x := y\ny[n] := l if { m := 1; n = input[_]; l = [m | input[_] = n] }",
+		"a rule with more than 100 definitions":            "x := y\ny if z\n" + strings.Repeat("z if input.a\n", 101),
 		"a call whose output is given":                     "x := y\ny if f(1, 2)\nf(_) := 1 if true else := 2",
 	} {
 		if got := mustCompileRule(t, rules).unsupported; got == nil || got.What != what || got.At.Row != 5 {
@@ -66,21 +68,22 @@ func TestSaysWhatItLeavesToOPA(t *testing.T) {
 func TestGivesUpAtErrorsAndAtOPAsSpecialCases(t *testing.T) {
 	t.Parallel()
 	for name, rules := range map[string]string{
-		"a builtin's error":              `x := 1 / input.zero`,
-		"an error after a solution":      "import future.keywords.not\nx if not { some n in [1, 0]; 1 / n }",
-		"two values":                     "x := 1\nx := input.zero",
-		"two outputs":                    "x := f(1)\nf(_) := input.list[_]",
-		"two values for a key":           `x := {1: n | some n in input.list}`,
-		"a key that repeats":             `x := {input.zero: 1, input.list[0]: 2}`,
-		"a loop over a repeated item":    `x := [n | some n in {input.zero, input.list[0]}]`,
-		"a loop over unordered items":    "x := f({input.zero, 1})\nf(s) := [n | some n in s]",
-		"a loop over unordered keys":     `x := [v | some v in {input.zero: "a", 1: "b"}]`,
-		"a value spelt in two ways":      `x := {1: n | some n in [1, 1.0]}`,
-		"an output spelt in two ways":    "x := f(1)\nf(_) := 0.0\nf(_) := input.zero",
-		"a number for a stored key":      `x := data.ports[80]`,
-		"an exponent for a stored index": `x := data.list[1e0]`,
-		"a string for a stored index":    `x := data.list["1"]`,
-		"a number for a package's name":  `x := data[input.zero].limit`,
+		"a builtin's error":               `x := 1 / input.zero`,
+		"an error after a solution":       "import future.keywords.not\nx if not { some n in [1, 0]; 1 / n }",
+		"an error that OPA's index skips": "x if { 1 / 0; input.zero == 1 }\nx if input.zero == 0",
+		"two values":                      "x := 1\nx := input.zero",
+		"two outputs":                     "x := f(1)\nf(_) := input.list[_]",
+		"two values for a key":            `x := {1: n | some n in input.list}`,
+		"a key that repeats":              `x := {input.zero: 1, input.list[0]: 2}`,
+		"a loop over a repeated item":     `x := [n | some n in {input.zero, input.list[0]}]`,
+		"a loop over unordered items":     "x := f({input.zero, 1})\nf(s) := [n | some n in s]",
+		"a loop over unordered keys":      `x := [v | some v in {input.zero: "a", 1: "b"}]`,
+		"a value spelt in two ways":       `x := {1: n | some n in [1, 1.0]}`,
+		"an output spelt in two ways":     "x := f(1)\nf(_) := 0.0\nf(_) := input.zero",
+		"a number for a stored key":       `x := data.ports[80]`,
+		"an exponent for a stored index":  `x := data.list[1e0]`,
+		"a string for a stored index":     `x := data.list["1"]`,
+		"a number for a package's name":   `x := data[input.zero].limit`,
 	} {
 		p := mustCompileRule(t, rules)
 		if got, ok := p.newRun(true).Solve(p.query, ast.MustParseTerm(`{"zero": 0, "list": [0, 1]}`)); ok {
@@ -92,7 +95,7 @@ func TestGivesUpAtErrorsAndAtOPAsSpecialCases(t *testing.T) {
 func TestARunIsStillGoodAfterGivingUp(t *testing.T) {
 	t.Parallel()
 	p := mustCompileRule(t, "x := [(1 / n) | some n in numbers]\ny := [n | some n in numbers]\nnumbers := input")
-	other, _ := p.program.Compile(ast.MustParseBody("solution = data.p.y"), resultVar)
+	other, _ := p.fast.Compile(ast.MustParseBody("solution = data.p.y"), resultVar)
 	run, input := p.newRun(true), ast.MustParseTerm("[1, 0]")
 	for range 2 {
 		if got, ok := run.Solve(p.query, input); ok {
@@ -125,7 +128,7 @@ func TestAllWorkCanBeCancelled(t *testing.T) {
 		"a builtin that notices": "x := numbers.range(1, 1000)",
 	} {
 		p := mustCompileRule(t, rules)
-		run := p.program.NewRun(context.Background(), fastrego.Options{Cancel: &cancelAfter{n: 50}})
+		run := p.fast.Program.NewRun(context.Background(), fastrego.Options{Cancel: &cancelAfter{n: 50}})
 		if got, ok := run.Solve(p.query, ast.MustParseTerm("[1, 2, 3, 4]")); ok {
 			t.Errorf("%s: got %v", name, got)
 		}
@@ -141,7 +144,7 @@ func TestWhatReadsTheClockIsNoConstant(t *testing.T) {
 		if _, ok := p.newRun(true).Solve(p.query, nil); !ok {
 			t.Fatalf("%s has no answer", call)
 		}
-		run := p.program.NewRun(context.Background(), fastrego.Options{Cancel: &cancelAfter{n: 2}}) // at the first call
+		run := p.fast.Program.NewRun(context.Background(), fastrego.Options{Cancel: &cancelAfter{n: 2}}) // at the first call
 		if _, ok := run.Solve(p.query, nil); ok != isConstant {
 			t.Errorf("%s: answered without a call: %v", call, ok)
 		}
@@ -244,7 +247,7 @@ func TestASetIsAskedAndNotSearched(t *testing.T) {
 		p := mustCompileRule(t, "s := {n | some n in numbers.range(1, 100)}\nx if { "+test+" }")
 		input := ast.MustParseTerm("[100]")
 		p.newRun(true).Solve(p.query, input) // s is a constant from here on
-		run := p.program.NewRun(context.Background(), fastrego.Options{Cancel: &cancelAfter{n: 50}})
+		run := p.fast.Program.NewRun(context.Background(), fastrego.Options{Cancel: &cancelAfter{n: 50}})
 		if got, _ := run.Solve(p.query, input); fmt.Sprint(got) != "[true]" {
 			t.Errorf("%s: got %v within 50 steps", test, got)
 		}
@@ -269,4 +272,28 @@ func TestRunsShareSetsAndObjectsSafely(t *testing.T) {
 		})
 	}
 	runs.Wait()
+}
+
+func TestAQueryKeepsNoSyntaxAlive(t *testing.T) {
+	t.Parallel()
+	p := mustCompileRule(t, `x := [f(v), s["a"], data[input.name].limit] if { {"a": v} := input.o; walk(input, [["o"], _]) }
+		f(v) := {"v": v, "all": {1, [2]}} if every n in [1] { n > 0 }
+		default f(_) := 0
+		s contains "a"`)
+	var syntax []weak.Pointer[ast.Location]
+	ast.WalkTerms(p.compiler.Modules["p.rego"], func(term *ast.Term) bool {
+		syntax = append(syntax, weak.Make(term.Location))
+		return false
+	})
+	run, query := p.newRun(true), p.query
+	runtime.GC()
+	for _, at := range syntax {
+		if alive := at.Value(); alive != nil {
+			t.Errorf("%q is still there", alive.Text)
+		}
+	}
+	got, _ := run.Solve(query, ast.MustParseTerm(`{"name": "q", "o": {"a": 1}}`))
+	if want := `[[{"all": {1, [2]}, "v": 1}, "a", 7]]`; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
 }

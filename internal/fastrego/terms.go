@@ -35,7 +35,8 @@ func (b *block) variable(name ast.Var) slot {
 // OPA's compiler leaves no other kind in operands, keys, heads and literals.
 func (b *block) plain(term *ast.Term) value {
 	if ast.IsConstant(term.Value) {
-		return func(*Run) *ast.Term { return term }
+		constant := detach(term)
+		return func(*Run) *ast.Term { return constant }
 	}
 	switch v := term.Value.(type) {
 	case ast.Var:
@@ -57,6 +58,16 @@ func (b *block) plain(term *ast.Term) value {
 	}
 	b.unsupported("a nested " + ast.ValueName(term.Value))
 	return nil
+}
+
+// detach copies a term without its location, so that a closure does not keep the syntax around it alive.
+func detach(term *ast.Term) *ast.Term {
+	detached := term.Copy()
+	ast.WalkTerms(detached, func(part *ast.Term) bool {
+		part.Location = nil
+		return false
+	})
+	return detached
 }
 
 func (b *block) allPlain(terms []*ast.Term) []value {

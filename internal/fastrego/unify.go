@@ -1,6 +1,9 @@
 package fastrego
 
-import "github.com/open-policy-agent/opa/v1/ast"
+import (
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/util"
+)
 
 // unify compiles `x = y`. One side is evaluated, and the other is matched against it.
 func (b *block) unify(x, y *ast.Term) {
@@ -91,7 +94,7 @@ func (b *block) matchArray(pattern *ast.Array, s slot) {
 }
 
 func (b *block) matchObject(pattern ast.Object, s slot) {
-	keys := pattern.Keys()
+	keys := util.Map(pattern.Keys(), detach)
 	if !areConstant(keys) || !areDistinct(keys) {
 		b.unsupported("a pattern with computed keys")
 	}
