@@ -90,6 +90,6 @@ func Notice(change rewrite.Change, field string) diag.Diagnostic {
 	}
 	return diag.Diagnostic{
 		Severity: diag.Change, Origin: diag.FromPolicy, Code: codes.OfPolicy(change.By.ID),
-		Detail: detail, Pointer: change.Submitted, Field: field, Rule: &change.By,
+		Detail: detail, Pointer: change.Submitted, Field: field, Rule: new(change.By),
 	}
 }

@@ -10,6 +10,15 @@ import (
 	"github.com/admissiond/admissiond/internal/fastrego"
 )
 
+// An evaluator is one of the two ways to run a rule. Both give the same results.
+type evaluator uint8
+
+const (
+	compiled    evaluator = iota // by fastrego, wherever that can
+	interpreted                  // by OPA
+	evaluators
+)
+
 // compileQueries takes the rules off OPA's interpreter, as far as they keep to what fastrego runs.
 func (s *Set) compileQueries() {
 	compiler := fastrego.NewCompiler(s.compiler, s.data)
@@ -43,10 +52,12 @@ func (s *Set) Interpreted() (lines []string) {
 
 // solveCompiled returns what [evaluation.interpret] would, or false. It leaves every
 // error to that, and every query of a set whose author wants to see the lines run.
-func (e *evaluation) solveCompiled(r *rule, in *convertedInput) (solutions []*ast.Term, ok bool) {
+func (e *evaluation) solveCompiled(r *rule, from *input) (solutions []*ast.Term, ok bool) {
 	if r.compiled == nil || e.set.tracer != nil || e.set.observer.Explain != "" {
 		return nil, false
 	}
+	in := e.convert(from, r, compiled)
+	e.clock.charge(r)
 	if in.run == nil {
 		in.run = e.set.program.NewRun(e.queryContext, fastrego.Options{
 			Cancel: e.clock.cancel, Time: e.admission.now, StrictBuiltinErrors: r.policy.dialect.isStrict(),

@@ -21,7 +21,6 @@ type demand struct {
 
 type namedDemand struct {
 	name string
-	term *ast.Term // name, ready to be an object's key
 	*demand
 }
 
@@ -101,7 +100,7 @@ func (d *demand) key(name string) *demand {
 	if read == nil {
 		read = &demand{}
 		read.include(d.each)
-		d.keys = append(d.keys, namedDemand{name, ast.StringTerm(name), read})
+		d.keys = append(d.keys, namedDemand{name, read})
 	}
 	return read
 }
@@ -134,7 +133,7 @@ func along(steps ast.Ref, end *demand) *demand {
 	}
 	rest := along(steps[1:], end)
 	if key, ok := steps[0].Value.(ast.String); ok {
-		return &demand{keys: []namedDemand{{string(key), ast.NewTerm(key), rest}}}
+		return &demand{keys: []namedDemand{{string(key), rest}}}
 	}
 	return &demand{each: rest}
 }

@@ -45,6 +45,8 @@ chain := input.raw.nope if true else := input.raw.Tasks[1] if input.raw.Meta.a
 		`x := object.get(input, ["raw", "Tasks", 0, "Config", "0"], input.raw.Name)`,
 		`x := object.get(input.raw.Meta, "nope", input.raw.Tasks[1])`,
 		`x := object.get(input.raw, [], 0)`,
+		`some t in input.raw.Tasks; x := [object.get(t, "User", 0), object.get(t, 1, 2), object.get(t, ["Config", "x", 0], 3)]`,
+		`some t in input.raw.Tasks; x := [u.Name | some u in input.raw.Tasks; u.Config == object.get(t, "Config", 0)]`,
 		`t := input.raw.Tasks[0]; x := object.get(t, input.raw.Meta.b, 0)`,
 		`walk(input.raw, [x, false])`,
 		`every t in input.raw.Tasks { t.User }; x := 1`,
@@ -90,13 +92,16 @@ chain := input.raw.nope if true else := input.raw.Tasks[1] if input.raw.Meta.a
 			if len(want) == 0 {
 				t.Fatal("the case has no results, so it proves nothing")
 			}
-			found := files{"p.rego": source, "lib.rego": lib}.admit(t, doc).Findings
-			for i, d := range found {
-				if whole, _, ok := strings.Cut(d.Detail, `,"warnings":`); ok {
-					found[i].Detail = whole + "}"
+			// Each evaluator gets a conversion of its own, and rand.intn is left to the interpreter.
+			for _, source := range []string{source, strings.TrimSuffix(source, "}") + `; rand.intn("", 1) == 0}`} {
+				found := files{"p.rego": source, "lib.rego": lib}.admit(t, doc).Findings
+				for i, d := range found {
+					if whole, _, ok := strings.Cut(d.Detail, `,"warnings":`); ok {
+						found[i].Detail = whole + "}"
+					}
 				}
+				wantFindings(t, found, want...)
 			}
-			wantFindings(t, found, want...)
 		})
 	}
 }

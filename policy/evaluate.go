@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
 
 	diag "github.com/admissiond/admissiond/errors"
@@ -30,7 +29,7 @@ type evaluation struct {
 	// unjudged has the rules that met ErrOffline in the current step, one for each policy.
 	unjudged []diag.Rule
 
-	terms  termMaker
+	terms  [evaluators]termMaker
 	inputs [dialects]*input
 	// runs are those of the inputs so far. They are closed with the evaluation.
 	runs []*fastrego.Run
@@ -48,7 +47,10 @@ type evaluation struct {
 func newEvaluation(a *admission, subject *Subject, draft rewrite.Draft, c *clock, txn storage.Transaction) *evaluation {
 	e := &evaluation{
 		admission: a, set: a.set, subject: subject, clock: c, txn: txn, draft: draft, final: draft.Document(),
-		terms:         termMaker{fieldNames: a.set.fieldNames, made: map[demanded]*ast.Term{}},
+		terms: [evaluators]termMaker{
+			compiled:    {fieldNames: a.set.fieldNames, records: true},
+			interpreted: {fieldNames: a.set.fieldNames},
+		},
 		afterMutation: map[string]inputMember{},
 		upgradable:    map[warningKey][]diag.Diagnostic{},
 		answers:       map[*rule]answer{},

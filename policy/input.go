@@ -34,14 +34,15 @@ type audience struct {
 	phase phase
 	// A rule that uses input whole must see its own members and no others. This lists them.
 	members string
+	by      evaluator
 }
 
 type convertedInput struct {
 	term *ast.Term
 	// members counts the members that the input had when term was made.
 	members int
-	// run and cache let policies share the results of the libraries they have in common: the first
-	// among the compiled rules, and the second among the interpreted ones. Each is nil until it is needed.
+	// The audience's evaluator keeps its results in run or in cache, so that
+	// policies share those of the libraries they have in common.
 	run   *fastrego.Run
 	cache topdown.VirtualCache
 }
@@ -145,14 +146,14 @@ func (m *Model) source(subject *Subject, note func(diag.Diagnostic)) InputFunc {
 }
 
 // convert returns as much of in as r and the other rules of its phase read.
-func (e *evaluation) convert(in *input, r *rule) *convertedInput {
-	who := audience{phase: r.phase()}
+func (e *evaluation) convert(in *input, r *rule, by evaluator) *convertedInput {
+	who, terms := audience{phase: r.phase(), by: by}, &e.terms[by]
 	if r.readsAnyInput {
 		who.members = strings.Join(r.inputs, " ")
 	}
 	converted := in.converted[who]
 	if converted == nil {
-		// The caches outlast the arrival of a new member: no rule that reads it has run yet.
+		// The cache outlasts the arrival of a new member: no rule that reads it has run yet.
 		converted = &convertedInput{}
 		in.converted[who] = converted
 	} else if converted.members == len(in.members) {
@@ -165,7 +166,7 @@ func (e *evaluation) convert(in *input, r *rule) *convertedInput {
 		read := e.set.demands[r.policy.dialect][who.phase].member(name)
 		hidden := r.readsAnyInput && !slices.Contains(r.inputs, name)
 		if read != nil && member.value != nil && member.err == nil && !hidden {
-			items = append(items, ast.Item(e.terms.key(name), e.terms.term(member.value, read)))
+			items = append(items, ast.Item(terms.key(name), terms.term(member.value, read)))
 		}
 	}
 	converted.term, converted.members = ast.ObjectTerm(items...), len(in.members)

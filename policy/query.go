@@ -42,11 +42,11 @@ func sortedSet(terms []*ast.Term) []*ast.Term {
 }
 
 func (e *evaluation) solutionsOf(r *rule, in *input) ([]*ast.Term, error) {
-	converted := e.convert(in, r)
-	e.clock.charge(r)
-	if solutions, ok := e.solveCompiled(r, converted); ok {
+	if solutions, ok := e.solveCompiled(r, in); ok {
 		return solutions, nil
 	}
+	converted := e.convert(in, r, interpreted)
+	e.clock.charge(r)
 	solutions, err := e.interpret(r, converted)
 	if err == nil {
 		return solutions, nil

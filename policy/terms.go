@@ -7,12 +7,15 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/admissiond/admissiond/internal/fastrego"
 	"github.com/admissiond/admissiond/rewrite"
 )
 
 // A termMaker turns one subject's values into OPA's.
 type termMaker struct {
 	fieldNames map[string]*ast.Term
+	// records allows [fastrego.Record], which only compiled rules can read.
+	records bool
 	// made spares converting again what a patch left alone, or what two inputs share.
 	made map[demanded]*ast.Term
 	// open holds the members of all unfinished objects.
@@ -43,8 +46,8 @@ func (m *termMaker) term(v *rewrite.Value, d *demand) *ast.Term {
 	if d.whole {
 		d = everything
 	}
-	if !d.whole && d.each == nil && v.Kind() == rewrite.KindObject {
-		return m.namedMembers(v, d) // these few are cheaper to convert than to remember
+	if m.records && !d.whole && d.each == nil && v.Kind() == rewrite.KindObject {
+		return m.record(v, d) // these few members are cheaper to convert than to remember
 	}
 	term := m.made[demanded{v, d}]
 	if term == nil {
@@ -52,6 +55,9 @@ func (m *termMaker) term(v *rewrite.Value, d *demand) *ast.Term {
 			term = m.list(v, d)
 		} else {
 			term = m.object(v, d)
+		}
+		if m.made == nil {
+			m.made = map[demanded]*ast.Term{}
 		}
 		m.made[demanded{v, d}] = term
 	}
@@ -80,25 +86,19 @@ func (m *termMaker) object(v *rewrite.Value, d *demand) *ast.Term {
 			m.open = append(m.open, member)
 		}
 	}
-	return m.close(start)
-}
-
-func (m *termMaker) namedMembers(v *rewrite.Value, d *demand) *ast.Term {
-	start := len(m.open)
-	for _, key := range d.keys {
-		if value := v.Get(key.name); value != nil {
-			member := ast.Item(key.term, m.term(value, key.demand))
-			m.open = append(m.open, member)
-		}
-	}
-	return m.close(start)
-}
-
-// close makes an object of the members from start on.
-func (m *termMaker) close(start int) *ast.Term {
 	term := ast.ObjectTerm(m.open[start:]...)
 	m.open = m.open[:start]
 	return term
+}
+
+func (m *termMaker) record(v *rewrite.Value, d *demand) *ast.Term {
+	fields := make([]fastrego.Field, 0, len(d.keys))
+	for _, key := range d.keys {
+		if value := v.Get(key.name); value != nil {
+			fields = append(fields, fastrego.Field{Name: key.name, Value: m.term(value, key.demand)})
+		}
+	}
+	return fastrego.Record(fields)
 }
 
 func (m *termMaker) key(name string) *ast.Term {

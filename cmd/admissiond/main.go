@@ -40,7 +40,7 @@ const (
 // The sizes that a heap may reach before it is collected, however little is live.
 const (
 	// proxyHeap keeps a proxy below 60 MiB in all. Less costs CPU in each admission.
-	proxyHeap = 15 << 20
+	proxyHeap = 12 << 20
 	// commandHeap is for the commands that end, whose time counts for more than their memory.
 	commandHeap = 32 << 20
 )

@@ -20,6 +20,9 @@ func (b *block) callBuiltin(name string, terms []*ast.Term) {
 		b.callRelation(call, terms)
 		return
 	}
+	if builtin == ast.ObjectGet {
+		call = withRecords(call)
+	}
 	arity := builtin.Decl.Arity()
 	operands := b.operands(terms[:arity])
 	output := b.store(func(r *Run) *ast.Term {
