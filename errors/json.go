@@ -1,6 +1,11 @@
 package errors
 
-import "fmt"
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+)
 
 // A JSONVersion says which keys a diagnostic has in JSON. The schema of version 1 forbids other
 // keys than its own, so newer ones appear only on request. The zero value means version 1.
@@ -79,4 +84,18 @@ func (v JSONVersion) Report(r Report) ReportJSON {
 // Problem returns p as version v writes it.
 func (v JSONVersion) Problem(p *Problem) ProblemJSON {
 	return ProblemJSON{Problem: *p, ReportJSON: v.Report(p.Report)}
+}
+
+// WithReport adds the report's lists to a JSON object, whose own text stays as it is.
+func (v JSONVersion) WithReport(object []byte, report Report) []byte {
+	if report.Empty() {
+		return object
+	}
+	lists, _ := json.Marshal(v.Report(report)) // plain data, which cannot fail
+	unclosed := bytes.TrimSpace(bytes.TrimSuffix(bytes.TrimSpace(object), []byte("}")))
+	separator := []byte(",")
+	if len(unclosed) == len("{") {
+		separator = nil
+	}
+	return slices.Concat(unclosed, separator, lists[len("{"):])
 }
