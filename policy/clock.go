@@ -74,7 +74,7 @@ func (c *clock) supervise(work func() error) error {
 }
 
 // reserveStack grows a new goroutine's stack in one step, while there is nothing on it to copy.
-// OPA recurses deeply, and growing the stack as it goes took a tenth of an admission's time.
+// Both evaluators recurse deeply, and growing the stack as it goes took a tenth of an admission's time.
 //
 //go:noinline
 func reserveStack(touch bool) {

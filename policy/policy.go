@@ -112,8 +112,9 @@ type Set struct {
 	ignoredPreflight []pattern
 	// demands holds, for each dialect and phase, all that the enabled policies read.
 	demands [dialects][phases]demand
-	// named has the members of input that an enabled policy names. It spares most requests a search of all rules.
-	named map[string]bool
+	// read and named have the members of input that an enabled policy
+	// reads and names. They spare most requests a search of all rules.
+	read, named map[string]bool
 	// fieldNames has a ready term for each key that the model knows.
 	fieldNames map[string]*ast.Term
 	// program has the queries that run without OPA's interpreter.

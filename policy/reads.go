@@ -8,7 +8,7 @@ import (
 
 // Reads reports whether any rule's results may depend on a member of input, at the given path.
 func (s *Set) Reads(member string, path ...string) bool {
-	return s.anyRule((*policy).enabled, func(r *rule) bool { return r.reads(member, path) })
+	return s.read[member] && s.anyRule((*policy).enabled, func(r *rule) bool { return r.reads(member, path) })
 }
 
 // RuleReads reports whether the results of the rule at a place may depend on a member of input.

@@ -119,14 +119,14 @@ func (p *policy) findRule(matches func(*rule) bool) *rule {
 
 // gatherDemands works out how much of each input must be converted for OPA.
 func (s *Set) gatherDemands() {
-	s.demands, s.named = [dialects][phases]demand{}, map[string]bool{}
+	s.read, s.named = map[string]bool{}, map[string]bool{}
 	for _, p := range s.policies {
 		if !p.enabled() {
 			continue
 		}
 		for r := range p.allRules() {
 			for _, name := range r.inputs {
-				s.named[name] = s.named[name] || r.names(name, nil)
+				s.read[name], s.named[name] = true, s.named[name] || r.names(name, nil)
 				if p.webhook == nil {
 					s.demands[p.dialect][r.phase()].key(name).include(r.demand.member(name))
 				}

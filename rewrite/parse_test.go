@@ -152,3 +152,25 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+// The parser takes short cuts through fields that come in order and without white space.
+func FuzzParseIgnoresWhiteSpace(f *testing.F) {
+	full, _ := json.Marshal(job{Tasks: []*task{{Resources: &resources{}, Rules: []*rule{{}}}}})
+	f.Add(full)
+	f.Add([]byte(`{"Index":null,"ID":"","Weight":0,"Index":null,"Ratio":0,"Payload":null}`))
+	f.Add([]byte(`{"ID":"","Weight":0,}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		got, err := rewrite.Parse(data, jobType)
+		var spaced bytes.Buffer
+		if json.Indent(&spaced, data, " ", "") != nil {
+			if err == nil {
+				t.Fatalf("%q is not JSON, but gave %s", data, got)
+			}
+			return
+		}
+		want, wantErr := rewrite.Parse(spaced.Bytes(), jobType)
+		if (err == nil) != (wantErr == nil) || (err == nil && got.String() != want.String()) {
+			t.Fatalf("%q gives %s, %v; with white space %s, %v", data, got, err, want, wantErr)
+		}
+	})
+}
