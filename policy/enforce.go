@@ -10,6 +10,7 @@ import (
 // enforce runs the enforced policies: first all that mutate, then all that judge.
 func (e *evaluation) enforce(ctx context.Context) (result stepResult, err error) {
 	policies := e.admission.enforced
+	result.opinions = make([]opinion, 0, len(policies))
 	err = e.span(ctx, "mutate", "", func(ctx context.Context) error {
 		for _, p := range policies {
 			if !e.patchesFirst(p) {

@@ -41,7 +41,7 @@ func namesOf(rules []diag.Rule) string {
 
 // round asks every mutate rule about the draft as it is now, and returns the rule behind each edit.
 func (e *evaluation) round(ctx context.Context, policies []*policy) ([]diag.Rule, error) {
-	var patches []rewrite.Patch
+	var answers [][]rewrite.Patch
 	var busiest *rule // the time that it takes to apply the patches counts against the rule with the most
 	var most int
 	for _, p := range policies {
@@ -53,13 +53,14 @@ func (e *evaluation) round(ctx context.Context, policies []*policy) ([]diag.Rule
 			if len(asked) > most {
 				busiest, most = r, len(asked)
 			}
-			patches = append(patches, asked...)
+			answers = append(answers, asked)
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
+	patches := slices.Concat(answers...)
 	if len(patches) == 0 {
 		return nil, nil
 	}

@@ -15,7 +15,9 @@ import (
 )
 
 // A code goes into logs, so it must be a name and cannot carry a job's text.
-var validCode = regexp.MustCompile(`^[\w.-]{1,64}$`)
+var validCode = regexp.MustCompile(`^[\w.-]+$`)
+
+const maxCodeLength = 64
 
 var severities = [verbs]diag.Severity{deny: diag.Error, warn: diag.Warning}
 
@@ -54,8 +56,8 @@ func (e *evaluation) describe(found *diag.Diagnostic, result *rewrite.Value) err
 		return errors.New("a result needs a msg, or the code and pointer of one of input.warnings")
 	}
 	if code := result.Get("code").Text(); code != "" {
-		if !validCode.MatchString(code) {
-			return errors.New("a result's code may have up to 64 letters, digits, dots, dashes and underscores")
+		if len(code) > maxCodeLength || !validCode.MatchString(code) {
+			return fmt.Errorf("a result's code may have up to %d letters, digits, dots, dashes and underscores", maxCodeLength)
 		}
 		found.Code += "." + code
 	}

@@ -1,8 +1,6 @@
 package review
 
 import (
-	"github.com/hashicorp/nomad/api"
-
 	"github.com/admissiond/admissiond/internal/nomad/cluster"
 	"github.com/admissiond/admissiond/internal/nomad/inventory"
 	"github.com/admissiond/admissiond/internal/nomad/jobspec"
@@ -28,12 +26,17 @@ const (
 	ClusterInput = "cluster"
 )
 
-// taskInput declares an item of input.tasks.
-type taskInput struct {
-	Task  api.Task      `json:"task"`
-	Group api.TaskGroup `json:"group"`
-	Path  []any         `json:"path"`
-}
+// tasksType declares input.tasks.
+var tasksType = func() *rewrite.Type {
+	type taskInput struct {
+		Task  any   `json:"task"`
+		Group any   `json:"group"`
+		Path  []any `json:"path"`
+	}
+	t, group := rewrite.TypeOf[[]taskInput](), jobspec.Job.Child("TaskGroups").Elem
+	t.Elem.Field("task").Type, t.Elem.Field("group").Type = group.Child("Tasks").Elem, group
+	return t
+}()
 
 // writeInput declares input.write.
 type writeInput struct {
@@ -62,7 +65,7 @@ var Model = &policy.Model{
 	},
 	Inputs: map[string]*rewrite.Type{
 		jobInput:       jobspec.Job,
-		tasksInput:     rewrite.TypeOf[[]taskInput](),
+		tasksInput:     tasksType,
 		submittedInput: nil,
 		operationInput: rewrite.TypeOf[string](),
 		requestInput:   rewrite.TypeOf[Params](),

@@ -7,14 +7,15 @@ package lib.config
 # METADATA
 # description: The settings with one of the given names, in all tasks, as entries that also have task and name.
 settings(names) := [object.union(entry, {"task": t.task.Name, "name": name}) |
-	some name, _ in object.filter(_in_use, names)
+	some name in names
+	name in _in_use
 	some t in input.tasks
 	t.task.Config[name] != null
 	some entry in entries({"path": array.concat(t.path, ["Config"]), "value": t.task.Config}, name)
 ]
 
 # Most jobs have none of the settings that policies look for, and this spares each a pass over the tasks.
-_in_use[name] := true if {
+_in_use contains name if {
 	some t in input.tasks
 	some name, _ in t.task.Config
 }
