@@ -35,6 +35,9 @@ PACKAGES  ?= ./e2e/salt ./...
 TESTFLAGS ?=
 FUZZTIME  ?= 20s
 
+# Build as releases are built: static, and without libc in memory. Only the race detector needs cgo.
+export CGO_ENABLED := $(if $(filter -race,$(TESTFLAGS) $(shell go env GOFLAGS)),1,0)
+
 .PHONY: help build demo test test-tools fuzz lint lint-go lint-tools clean
 
 help: ## List the targets
