@@ -138,13 +138,7 @@ func (a *admission) runSteps(ctx context.Context) error {
 	clock := newClock(ctx, a.budget, a.set.options.Timeout, releaseCore)
 	steps, draft := a.steps, a.outcome.Draft
 	return clock.supervise(func() error {
-		txn, err := a.set.store.NewTransaction(ctx)
-		if err != nil {
-			return err
-		}
-		defer a.set.store.Abort(ctx, txn)
-
-		e := newEvaluation(a, a.subject, draft, clock, txn)
+		e := newEvaluation(a, a.subject, draft, clock)
 		defer e.close()
 		return e.run(ctx, steps)
 	})

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/open-policy-agent/opa/v1/storage"
-
 	diag "github.com/admissiond/admissiond/errors"
 	"github.com/admissiond/admissiond/internal/fastrego"
 	"github.com/admissiond/admissiond/rewrite"
@@ -19,7 +17,6 @@ type evaluation struct {
 	set       *Set
 	subject   *Subject
 	clock     *clock
-	txn       storage.Transaction
 	// queryContext is the clock's context, from which a builtin can get the evaluation: see [evaluationKey].
 	queryContext context.Context
 
@@ -44,9 +41,9 @@ type evaluation struct {
 	stored *evaluation
 }
 
-func newEvaluation(a *admission, subject *Subject, draft rewrite.Draft, c *clock, txn storage.Transaction) *evaluation {
+func newEvaluation(a *admission, subject *Subject, draft rewrite.Draft, c *clock) *evaluation {
 	e := &evaluation{
-		admission: a, set: a.set, subject: subject, clock: c, txn: txn, draft: draft, final: draft.Document(),
+		admission: a, set: a.set, subject: subject, clock: c, draft: draft, final: draft.Document(),
 		terms: [evaluators]termMaker{
 			compiled:    {fieldNames: a.set.fieldNames, records: true},
 			interpreted: {fieldNames: a.set.fieldNames},

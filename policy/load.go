@@ -25,10 +25,14 @@ func Load(files fs.FS, options Options) (*Set, error) {
 		return nil, err
 	}
 	set, err := newSet(read, options)
-	if err == nil && len(set.Interpreted()) == 0 {
+	if err != nil {
+		return nil, err
+	}
+	set.compileQueries()
+	if len(set.Interpreted()) == 0 {
 		set.dropSyntax(read)
 	}
-	return set, err
+	return set, nil
 }
 
 func newSet(read *sources, options Options) (*Set, error) {
@@ -59,7 +63,6 @@ func newSet(read *sources, options Options) (*Set, error) {
 	set.warnOfQuotedNumbers()
 	set.warnOfIdleMutators()
 	set.warnOfEmptyInputs()
-	set.compileQueries()
 	set.gatherDemands()
 	return set, nil
 }

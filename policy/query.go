@@ -67,11 +67,17 @@ func (e *evaluation) interpret(r *rule, in *convertedInput) (solutions []*ast.Te
 	if err != nil {
 		return nil, err
 	}
+	txn, err := e.set.store.NewTransaction(e.queryContext)
+	if err != nil {
+		return nil, err
+	}
+	defer e.set.store.Abort(e.queryContext, txn)
+
 	if in.cache == nil {
 		in.cache = topdown.NewVirtualCache()
 	}
 	query := topdown.NewQuery(syntax.query).
-		WithCompiler(compiler).WithStore(e.set.store).WithTransaction(e.txn).
+		WithCompiler(compiler).WithStore(e.set.store).WithTransaction(txn).
 		WithInput(in.term).WithVirtualCache(in.cache).WithInterQueryBuiltinCache(e.set.httpCache).
 		WithTime(e.admission.now).WithCancel(e.clock.cancel).WithMetrics(metrics.NoOp()).
 		WithStrictBuiltinErrors(r.policy.dialect.isStrict())

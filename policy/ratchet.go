@@ -84,7 +84,7 @@ func (e *evaluation) storedFaults(ctx context.Context, p *policy) (faults, error
 			return nil, err
 		}
 		draft := rewrite.NewDraft(subject.Document, e.set.options.Model.Document)
-		e.stored = newEvaluation(e.admission, subject, draft, e.clock, e.txn)
+		e.stored = newEvaluation(e.admission, subject, draft, e.clock)
 	}
 	doc, err := e.stored.documentInput(ctx)
 	if err != nil {
