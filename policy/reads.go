@@ -13,9 +13,8 @@ func (s *Set) Reads(member string, path ...string) bool {
 
 // RuleReads reports whether the results of the rule at a place may depend on a member of input.
 func (s *Set) RuleReads(at diag.Rule, member string) bool {
-	i, found := slices.BinarySearchFunc(s.policies, at.ID, compareID)
-	return found && s.policies[i].enabled() &&
-		s.policies[i].findRule(func(r *rule) bool { return r.at == at && r.reads(member, nil) }) != nil
+	p, err := s.policyNamed(at.ID)
+	return err == nil && p.enabled() && p.findRule(func(r *rule) bool { return r.at == at && r.reads(member, nil) }) != nil
 }
 
 // JudgesBy is [Set.Reads] for the rules that see a frozen subject: all but the mutators.

@@ -7,9 +7,7 @@ import (
 )
 
 func isPartial(node *ast.TreeNode) bool {
-	return slices.ContainsFunc(node.Values, func(definition *ast.Rule) bool {
-		return definition.Head.RuleKind() == ast.MultiValue || !definition.Head.Ref().IsGround()
-	})
+	return slices.ContainsFunc(node.Values, func(definition *ast.Rule) bool { return emptyValue(definition.Head) != nil })
 }
 
 // ruleValue returns the whole value of a rule.

@@ -4,7 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/admissiond/admissiond/internal/lazyregexp"
 )
 
 // A pattern recognises a text by how it starts. In its source:
@@ -22,7 +23,7 @@ type pattern struct {
 	closing string
 	// spans each run from a placeholder to the last one before the next gap.
 	spans  [][]token
-	regexp func() *regexp.Regexp
+	regexp lazyregexp.Regexp
 }
 
 // A token is literal text or a placeholder.
@@ -60,7 +61,7 @@ func newPattern(source string, whole bool) *pattern {
 	if whole {
 		expression += "$"
 	}
-	p.regexp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+	p.regexp = lazyregexp.New(expression)
 	return p
 }
 
